@@ -9,8 +9,10 @@ The figures printed are cross-validated by document.
 import argparse
 import hashlib
 import json
+import pickle
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,15 +22,13 @@ from vera_retriever import VERAIndex
 from vera_retriever.evaluation.datasets import load_set
 from vera_retriever.evaluation.overlap import evidence_missed, evidence_precision
 from vera_retriever.evaluation.questions import by_document
-from vera_retriever.evidence import fusion
-from vera_retriever.evidence.features import Features
 from vera_retriever.evidence.passages import fused_passages
-from vera_retriever.evidence.patches import PatchWeights
-from vera_retriever.evidence.pool import Pool
-from vera_retriever.evidence.shortlist import ScoredChunk
 from vera_retriever.heads.generated import generated_examples
-from vera_retriever.scoring import Glance, choose_for_second_look, first_columns, second_columns
-from vera_retriever.shelf import Shelf
+from vera_retriever.ranking import ranker
+from vera_retriever.ranking.clues import Clues
+from vera_retriever.ranking.columns import AFTER_FIRST_SCORES, FIRST_ROUND, SECOND_ROUND, columns_of
+from vera_retriever.search.looks import choose_to_reread, look_at_pages, reread
+from vera_retriever.search.stored import reading
 
 SETS = ("xquad:join=4,limit=120", "tatqa", "hotpotqa", "qasper", "musique")
 GENERATED = 72
@@ -40,13 +40,12 @@ ENGLISH = ("chunk_", "dense_", "sentence_", "text_")
 
 @dataclass
 class Case:
+    name: str
     group: str
     fold: int
-    question: str
-    pool: Pool
+    clues: Clues
     labels: np.ndarray
     evidence: tuple
-    features: Features
     columns: dict = field(default_factory=dict)
 
 
@@ -69,44 +68,33 @@ def documents(data):
 
 def kept(path, compute):
     if not path.exists():
-        path.write_text(json.dumps(compute(), default=lambda array: array.tolist()), encoding="utf-8")
-    return json.loads(path.read_bytes())
+        path.write_bytes(pickle.dumps(compute()))
+    return pickle.loads(path.read_bytes())
 
 
 def first_look(index, question):
-    with index.store.read() as snapshot:
-        shelf = Shelf(snapshot)
-        shortlist = index.retriever.shortlist(question, 20, snapshot, shelf)
-        glance = index.retriever.scorer.glance(question, shelf, shortlist.looked_at)
-    return {
-        "pages": shortlist.pages,
-        "chunks": [list(vars(chunk).values()) for chunk in shortlist.chunks],
-        "glance": [[(key, w.boxes, w.weights) for key, w in seen.items()] for seen in vars(glance).values()],
-    }
+    with reading(index.store, None) as collection:
+        shortlist = collection.shortlist(question, 20, index.models)
+        clues = Clues(question, shortlist.pool, shortlist.chunks)
+        look_at_pages(clues, {key: collection.pages.view(key) for key in shortlist.looked_at}, index.models)
+    return clues
+
+
+def second_look(clues, chosen, models):
+    reread(clues, chosen, models)
+    return clues
 
 
 def gather(data, work):
     for group, key, content, asked in documents(data):
         index = VERAIndex(work / key[:16])
-        record = index.add_text(content, source=key) if isinstance(content, str) else index.add(content)[0]
-        with index.store.read() as snapshot:
-            pages = {(record.id, page.number): page for page in snapshot.pages(record.id)}
+        index.add_text(content, source=key) if isinstance(content, str) else index.add(content)
         for question, evidence, boxes in asked:
             name = hashlib.sha256(f"{key} {question}".encode()).hexdigest()[:16]
-            seen = kept(work / f"{name}.json", lambda: first_look(index, question))  # noqa: B023
-            pool = Pool.of([tuple(page) for page in seen["pages"]], pages)
-            chunks = [ScoredChunk(tuple(page), *rest) for page, *rest in seen["chunks"]]
-            glance = Glance(
-                *(
-                    {tuple(k): PatchWeights(np.array(b), np.array(w)) for k, b, w in part}
-                    for part in seen["glance"]
-                )
-            )
-            labels = np.array([label(unit, evidence, boxes) for unit in pool.units])
-            features = Features(question, pool)
-            columns = first_columns(features, pool, chunks, glance)
+            clues = kept(work / name, partial(first_look, index, question))
+            labels = np.array([label(unit, evidence, boxes) for unit in clues.pool.units])
             fold = int(name, 16) % FOLDS if group == "xquad" else int(key, 16) % FOLDS
-            yield Case(group, fold, question, pool, labels, evidence, features, columns)
+            yield Case(name, group, fold, clues, labels, evidence, columns_of(FIRST_ROUND, clues))
 
 
 def label(unit, evidence, boxes):
@@ -166,17 +154,17 @@ def fit(cases, inputs):
 
     direct = on_raw_values(output.weight[:, : len(inputs)], output.bias)[:, 0]
     deep = output.weight[0, len(inputs) :].detach().numpy()
-    return fusion.Network(inputs, on_raw_values(hidden.weight, hidden.bias), np.concatenate([direct, deep]))
+    return ranker.Network(inputs, on_raw_values(hidden.weight, hidden.bias), np.concatenate([direct, deep]))
 
 
 def cross_validate(cases, inputs, title):
     """Each case's chances from a network that never saw its document."""
     networks = [fit([case for case in cases if case.fold != fold], inputs) for fold in range(FOLDS)]
-    chances = [fusion.chance(networks[case.fold].logits(case.columns)) for case in cases]
+    chances = [ranker.chance(networks[case.fold].logits(case.columns)) for case in cases]
     missed = defaultdict(list)
     for case, scores in zip(cases, chances, strict=True):
         if case.evidence:
-            texts = [passage.text for passage in fused_passages(case.pool, scores, 20)]
+            texts = [passage.text for passage in fused_passages(case.clues.pool, scores, 20)]
             missed[case.group].append(evidence_missed(case.evidence, texts))
     means = {group: np.mean(values) for group, values in missed.items()}
     print(
@@ -198,7 +186,7 @@ def cross_validate(cases, inputs, title):
 
 
 def usable(columns, english, attention):
-    barred = (() if english else ENGLISH) + (() if attention else ATTENTION)
+    barred = ("page_logit",) + (() if english else ENGLISH) + (() if attention else ATTENTION)
     return [name for name in columns if not name.startswith(barred)]
 
 
@@ -210,26 +198,22 @@ def main():
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     cases = list(gather(arguments.data, arguments.work))
-    first_inputs, scorer, networks = list(cases[0].columns), VERAIndex().retriever.scorer, {}
+    first_inputs, models, networks = list(cases[0].columns), VERAIndex().models, {}
     for english, attention in ((True, True), (True, False), (False, True), (False, False)):
         first, second = (
-            fusion.variant(english=english, attention=attention, second=s) for s in (False, True)
+            ranker.variant(english=english, attention=attention, second=s) for s in (False, True)
         )
         inputs = usable(first_inputs, english, attention)
         networks[first] = fit(cases, inputs)
         for case, chances in zip(cases, cross_validate(cases, inputs, first), strict=True):
-            case.columns |= case.features.leads(chances)
+            case.clues.first_scores = chances
+            case.columns |= columns_of(AFTER_FIRST_SCORES, case.clues)
             if english and attention:
-                chosen = choose_for_second_look(case.pool, case.columns)
-                texts = [
-                    case.question,
-                    chosen,
-                    [case.pool.units[n].text for n in chosen],
-                    len(case.pool.units),
-                ]
-                path = arguments.work / f"{hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:16]}.json"
-                seen = kept(path, lambda: scorer.second_look(case.question, case.pool, chosen))  # noqa: B023
-                case.columns |= second_columns(case.features, {k: np.array(v) for k, v in seen.items()})
+                chosen = choose_to_reread(case.clues.pool, case.columns)
+                path = arguments.work / hashlib.sha256(f"{case.name} {chosen}".encode()).hexdigest()[:16]
+                case.columns |= columns_of(
+                    SECOND_ROUND, kept(path, partial(second_look, case.clues, chosen, models))
+                )
         inputs = usable(cases[0].columns, english, attention)
         networks[second] = fit(cases, inputs)
         cross_validate(cases, inputs, second)
@@ -238,7 +222,7 @@ def main():
             f'"{name}": {json.dumps(vars(n), default=lambda a: a.round(4).tolist())}'
             for name, n in networks.items()
         )
-        Path(fusion.__file__).with_suffix(".json").write_text(
+        Path(ranker.__file__).with_suffix(".json").write_text(
             "{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8"
         )
 

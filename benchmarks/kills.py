@@ -17,12 +17,12 @@ from unittest.mock import patch
 import lancedb
 import numpy as np
 
-from vera_retriever import ingest
 from vera_retriever.documents import ReadOptions, text_source
-from vera_retriever.evidence.chunks import page_chunks
+from vera_retriever.indexing import adding
 from vera_retriever.progress import silent
 from vera_retriever.settings import Settings
 from vera_retriever.store import Store, document_id
+from vera_retriever.units.chunks import page_chunks
 
 NAMES = [f"file{number}" for number in range(8)]
 PARAGRAPHS = 70
@@ -43,8 +43,8 @@ def apply(store, change):
         return
     sources = [text_source(text_of(edition), name) for name, edition in change.items()]
     labels = [{"edition": edition} for edition in change.values()]
-    with patch.multiple(ingest, _embed=made_up_vectors, BATCH_DOCUMENTS=1, COMMIT_PAGES=3):
-        ingest.add_sources(store, sources, ReadOptions(), Settings(), labels, silent, str)
+    with patch.multiple(adding, _embed=made_up_vectors, BATCH_DOCUMENTS=1, COMMIT_PAGES=3):
+        adding.add_sources(store, sources, ReadOptions(), Settings(), labels, silent, str)
 
 
 def write_until_killed(folder, present, seed, pipe):

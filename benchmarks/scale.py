@@ -15,8 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vera_retriever import ingest
 from vera_retriever.documents import ReadOptions, find_sources
+from vera_retriever.indexing import adding
 from vera_retriever.pages import Box, Document, Page, Row
 from vera_retriever.progress import silent
 from vera_retriever.settings import Settings
@@ -90,13 +90,13 @@ def shortlist(store, question, vector, where=None):
 def measure(size, real):
     settings = Settings()
     if not real:
-        ingest.read_document, ingest.page_chunks, ingest._embed = (
+        adding.read_document, adding.page_chunks, adding._embed = (
             cut_into_rows,
             cut_into_chunks,
             made_up_vectors,
         )
     questions = [" ".join(line) for line in words(QUESTIONS, 6)]
-    vectors = ingest._embed(questions, settings, silent)
+    vectors = adding._embed(questions, settings, silent)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         sources = write_files(folder / "files", size // PAGES_A_FILE)
@@ -106,25 +106,25 @@ def measure(size, real):
         records = []
 
         def add(sources, labels):
-            records[:] = ingest.add_sources(store, sources, ReadOptions(), settings, labels, silent, str)
+            records[:] = adding.add_sources(store, sources, ReadOptions(), settings, labels, silent, str)
 
         def median_shortlist(where):
             asked = zip(questions, vectors, strict=True)
             return np.median([timed(lambda q=q: shortlist(store, *q, where)) for q in asked], axis=0)
 
-        adding = timed(lambda: add(sources, labels))
+        add_seconds = timed(lambda: add(sources, labels))
         pages = sum(record.pages for record in records)
         files = (folder / "index" / "documents.lance").rglob("*")
         stored = sum(file.stat().st_size for file in files if file.is_file())
         return {
             "Pages": f"{pages:,}",
-            "Add, s": show(adding),
-            "Add, ms a page": show(adding / pages * 1e3, 2),
+            "Add, s": show(add_seconds),
+            "Add, ms a page": show(add_seconds / pages * 1e3, 2),
             "Add again unchanged, s": show(timed(lambda: add(sources, labels)), 2),
             "Shortlist, ms": show(median_shortlist(None) * 1e3),
             "Shortlist in a tenth of the files, ms": show(median_shortlist({"shelf": 3}) * 1e3),
             "Add one more file, s": show(timed(lambda: add(write_files(folder / "more", 1), None)), 2),
-            "Delete a file, s": show(timed(lambda: store.delete(ingest.document_id(sources[0].key)))),
+            "Delete a file, s": show(timed(lambda: store.delete(adding.document_id(sources[0].key)))),
             "Index, KB a page": f"{stored / pages / 1e3:.1f}",
             "Peak memory added, MiB": f"{peak_mib() - before:.0f}",
         }

@@ -10,8 +10,8 @@ import argparse
 import csv
 from pathlib import Path
 
-from vera_retriever.evaluation.lab import Lab
-from vera_retriever.evaluation.methods import Method
+from vera_retriever.evaluation.experiment import Experiment
+from vera_retriever.evaluation.methods import ComparedMethod
 from vera_retriever.evaluation.questions import DataSet, Material, Question
 from vera_retriever.evaluation.report import Report
 from vera_retriever.evaluation.runner import run
@@ -43,9 +43,9 @@ def main() -> None:
         "reranked",
         *(f"{n}:retriever={arguments.retriever}" for n in ("colpali", "colpali-rows")),
     ]
-    methods = [Method.parse(spec, {}) for spec in specs]
+    methods = [ComparedMethod.parse(spec, {}) for spec in specs]
     report = Report(arguments.out, "colpali", {"model": methods[0].settings.model})
-    report.add_results(run(Lab(arguments.out), [read_questions(arguments.questions)], methods))
+    report.add_results(run(Experiment(arguments.out), [read_questions(arguments.questions)], methods))
     print(report.markdown)
     print("Wrote", report.save())
 

@@ -7,27 +7,25 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import chain, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
+from vera_retriever.answering.base import AnswerStream, ChatMessage
+from vera_retriever.answering.registry import answerer_for
 from vera_retriever.documents import ReadOptions, Source, gather_sources, text_source
 from vera_retriever.errors import StoreError, UsageError
 from vera_retriever.evidence.results import Answer, Evidence, Results
-from vera_retriever.ingest import AddError, add_sources
+from vera_retriever.indexing.adding import AddError, add_sources
 from vera_retriever.model.cache import FeatureCache
+from vera_retriever.models import Models
 from vera_retriever.progress import Progress, silent
-from vera_retriever.request import check_request
-from vera_retriever.settings import Method, Settings, cache_folder
+from vera_retriever.search.methods import find
+from vera_retriever.search.request import check_request
+from vera_retriever.search.reranking import Candidate, rerank
+from vera_retriever.settings import SearchMethod, Settings, cache_folder
 from vera_retriever.store import DocumentRecord, Store, clean_metadata
 from vera_retriever.store.filters import Where
-
-if TYPE_CHECKING:
-    from vera_retriever.answering import AnswerStream, ChatMessage
-    from vera_retriever.looking import Looker
-    from vera_retriever.rerank import Candidate
-    from vera_retriever.retrieval import Retriever
 
 Metadata = Mapping[str, Any] | None
 
@@ -51,20 +49,18 @@ class VERAIndex:
         **settings: Any,
     ) -> None:
         self.settings = Settings.parse(**settings)
-        self._progress = progress
-        self._cache_folder = cache_folder()
+        folder = cache_folder()
         if {"model", "heads"} & settings.keys():
-            from vera_retriever.looking import Looker
-
-            Looker(self.settings).check()
+            Models(self.settings).heads.check()
         self._remove = None
         self._decrypted: set[str] = set()
         if path is None:
             path = tempfile.mkdtemp(prefix="vera-")
-            self._remove = weakref.finalize(self, _remove, path, self._cache_folder, self._decrypted)
+            self._remove = weakref.finalize(self, _remove, path, folder, self._decrypted)
         self.path = path
         self._store = open_store(path, self.settings, create)
         self.settings = self.settings.model_copy(update={"embedder": self.store.embedder})
+        self.models = Models(self.settings, progress, folder)
 
     def add(
         self,
@@ -105,43 +101,39 @@ class VERAIndex:
         return self._add(sources, ReadOptions(density=self.settings.density), labels)
 
     def search(
-        self, question: str, k: int = 4, method: Method = "fused", where: Where | None = None
+        self, question: str, k: int = 4, method: SearchMethod = "fused", where: Where | None = None
     ) -> Results:
         """The `k` best passages for `question`, from the documents whose metadata match `where`."""
-        question = check_request(question, k, method)
-        with self.retriever.find(question, int(k), method, where) as found:
+        with find(check_request(question, k, method, where), self.store, self.models) as found:
             return found.evidence
 
-    def ask(self, question: str, k: int = 4, method: Method = "fused", where: Where | None = None) -> Answer:
+    def ask(
+        self, question: str, k: int = 4, method: SearchMethod = "fused", where: Where | None = None
+    ) -> Answer:
         """Answer from the pages and the evidence that `search` finds."""
         return self.ask_stream(question, k, method, where).finish()
 
     def ask_stream(
-        self, question: str, k: int = 4, method: Method = "fused", where: Where | None = None
-    ) -> "AnswerStream":
+        self, question: str, k: int = 4, method: SearchMethod = "fused", where: Where | None = None
+    ) -> AnswerStream:
         """As `ask`, but returns once the evidence is found; iterate for the answer as it is written."""
-        question = check_request(question, k, method)
-        from vera_retriever.answering import AnswerStream, reply
-
-        with self.retriever.find(question, int(k), method, where, answering=True) as found:
-            if not found.views:
+        request = check_request(question, k, method, where)
+        with find(request, self.store, self.models, answering=True) as found:
+            if not found.evidence and not found.looked_at:
                 raise UsageError("There is nothing to answer from: no document with any content matches.")
-            return AnswerStream(found.evidence, reply(self.looker, found.views, question, found.quoted))
+            return AnswerStream(found.evidence, answerer_for(self.models).answer(request.question, found))
 
-    def chat(self, messages: Sequence["ChatMessage"], max_tokens: int | None = None) -> Iterator[str]:
+    def chat(self, messages: Sequence[ChatMessage], max_tokens: int | None = None) -> Iterator[str]:
         """Stream the model's reply to `(role, [text or image, ...])` messages, without any retrieval."""
-        from vera_retriever.answering import chat
+        from vera_retriever.answering.local import LocalAnswerer
 
-        return chat(self.looker, messages, max_tokens)
+        return LocalAnswerer(self.settings, self.models.contexts).chat(messages, max_tokens)
 
     def rerank(
-        self, question: str, candidates: Sequence["Candidate"], k: int = 4
+        self, question: str, candidates: Sequence[Candidate], k: int = 4
     ) -> list[tuple[int, Evidence]]:
         """The best passages within `candidates`, each with its candidate's position. Nothing is stored."""
-        question = check_request(question, k, "fused")
-        from vera_retriever.rerank import rerank
-
-        return rerank(self.looker, question, candidates, int(k))
+        return rerank(check_request(question, k), candidates, self.models)
 
     def documents(self, where: Where | None = None) -> list[DocumentRecord]:
         with self.store.read(where) as snapshot:
@@ -149,10 +141,10 @@ class VERAIndex:
 
     def delete(self, *document_ids: str) -> list[DocumentRecord]:
         """Erase documents, with their text, pages and cached features."""
-        return self.store.delete_many(document_ids, self._forget)
+        return self.store.delete_many(document_ids, self.models.forget)
 
     def warm(self, where: Where | None = None, *, ray: str | None = None) -> None:
-        """Encode pages and read their pictures now, rather than when a question first needs them."""
+        """Encode pages now, rather than when a question first needs them."""
         self._warm(self.documents(where), ray)
 
     def close(self) -> None:
@@ -178,31 +170,11 @@ class VERAIndex:
 
     @property
     def progress(self) -> Progress:
-        return self._progress
+        return self.models.progress
 
     @progress.setter
     def progress(self, progress: Progress) -> None:
-        self._progress = progress
-        if "looker" in vars(self):
-            self.looker.progress = progress
-
-    # Importing torch takes seconds, which listing, deleting and adding an unchanged file should not pay.
-    @cached_property
-    def looker(self) -> "Looker":
-        from vera_retriever.looking import Looker
-
-        return Looker(self.settings, self.progress, self._cache_folder)
-
-    @property
-    def retriever(self) -> "Retriever":
-        self.store  # noqa: B018 (raises once closed)
-        return self._retriever
-
-    @cached_property
-    def _retriever(self) -> "Retriever":
-        from vera_retriever.retrieval import Retriever
-
-        return Retriever(self.store, self.looker)
+        self.models.progress = progress
 
     def _add(
         self,
@@ -215,7 +187,7 @@ class VERAIndex:
         added: list[DocumentRecord] = []
         try:
             added = add_sources(
-                self.store, sources, options, self.settings, metadata, self.progress, self._forget, ray
+                self.store, sources, options, self.settings, metadata, self.progress, self.models.forget, ray
             )
         except AddError as error:
             added = error.added
@@ -228,16 +200,10 @@ class VERAIndex:
         return added
 
     def _warm(self, records: Sequence[DocumentRecord], ray: str | None) -> None:
-        from vera_retriever.warming import warm_documents
+        from vera_retriever.indexing.warming import warm_documents
 
-        warm_documents(self.store, records, self.looker, ray)
-
-    def _forget(self, digest: str) -> None:
-        FeatureCache(self._cache_folder, 0).forget(digest)
-        if "looker" in vars(self):
-            self.looker.forget(digest)
-        if "_retriever" in vars(self):
-            self._retriever.forget()
+        if self.settings.attention:
+            warm_documents(self.store, records, self.models, ray)
 
 
 def _remove(folder: str, cache: Path, decrypted: set[str]) -> None:

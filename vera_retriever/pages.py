@@ -58,7 +58,7 @@ class Page:
     pictures: tuple[Box, ...] = ()
     """Photographs, charts and diagrams. A slide or scan that is one image counts as one picture."""
     unread: tuple[Box, ...] = ()
-    """Pictures whose words have not been read yet; OCR reads them when the page is first looked at."""
+    """Pictures whose words have not been read yet."""
 
     @property
     def text(self) -> str:

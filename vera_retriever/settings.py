@@ -9,7 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, 
 
 from vera_retriever.errors import UsageError
 
-Method = Literal["fused", "paper"]
+SearchMethod = Literal["fused", "paper"]
+
+MEGABYTE = 2**20
 
 
 def cache_folder() -> Path:

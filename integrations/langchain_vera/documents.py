@@ -7,8 +7,8 @@ from typing import Any
 from langchain_core.documents import Document
 
 from vera_retriever import Evidence
-from vera_retriever.adapting.conventions import describe
-from vera_retriever.adapting.excerpts import Excerpt
+from vera_retriever.adapters.conventions import describe
+from vera_retriever.adapters.excerpts import Excerpt
 
 
 def to_document(evidence: Evidence, inherited: Mapping[str, Any]) -> Document:

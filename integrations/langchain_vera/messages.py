@@ -6,7 +6,7 @@ from typing import Any
 from langchain_core.documents import Document
 
 from vera_retriever import Evidence
-from vera_retriever.adapting.conventions import cited_texts, page_pictures
+from vera_retriever.adapters.conventions import cited_texts, page_pictures
 from vera_retriever.evidence.sheets import MIME_TYPE
 
 

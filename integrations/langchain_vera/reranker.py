@@ -8,7 +8,7 @@ from pydantic import AliasChoices, ConfigDict, Field, PositiveInt
 
 from langchain_vera.documents import to_document, to_excerpt
 from vera_retriever import Evidence, VERAIndex
-from vera_retriever.adapting.excerpts import rerank_excerpts
+from vera_retriever.adapters.excerpts import rerank_excerpts
 
 
 class VERAReranker(BaseDocumentCompressor):

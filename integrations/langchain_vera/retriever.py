@@ -13,9 +13,9 @@ from pydantic import AliasChoices, ConfigDict, Field, PositiveInt
 from langchain_vera.documents import to_document, to_excerpt
 from langchain_vera.messages import evidence_blocks
 from vera_retriever import Evidence, VERAIndex
-from vera_retriever.adapting.conventions import all_of, open_index
-from vera_retriever.adapting.excerpts import add_excerpts
-from vera_retriever.settings import Method
+from vera_retriever.adapters.conventions import all_of, open_index
+from vera_retriever.adapters.excerpts import add_excerpts
+from vera_retriever.settings import SearchMethod
 
 
 class VERARetriever(BaseRetriever):
@@ -29,7 +29,7 @@ class VERARetriever(BaseRetriever):
 
     index: VERAIndex
     k: PositiveInt = 4
-    method: Method = "fused"
+    method: SearchMethod = "fused"
     where: dict[str, Any] | None = Field(default=None, validation_alias=AliasChoices("where", "filter"))
 
     @classmethod
@@ -68,7 +68,7 @@ class VERARetriever(BaseRetriever):
         *,
         run_manager: CallbackManagerForRetrieverRun,
         k: int | None = None,
-        method: Method | None = None,
+        method: SearchMethod | None = None,
         where: dict[str, Any] | None = None,
         filter: dict[str, Any] | None = None,
         on_evidence: Callable[[list[Evidence]], object] | None = None,

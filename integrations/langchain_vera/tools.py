@@ -6,7 +6,7 @@ from langchain_core.documents import Document
 from langchain_core.tools import StructuredTool
 
 from langchain_vera.retriever import VERARetriever
-from vera_retriever.adapting.conventions import TOOL_DESCRIPTION, TOOL_NAME
+from vera_retriever.adapters.conventions import TOOL_DESCRIPTION, TOOL_NAME
 
 
 def create_vera_tool(

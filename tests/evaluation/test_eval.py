@@ -10,7 +10,7 @@ from tests.evaluation.tiny_retrievers import save_retriever
 from vera_retriever import SAMPLE_PDF, VERAIndex
 from vera_retriever.documents import ReadOptions, read_document, text_source
 from vera_retriever.errors import ModelError, UsageError
-from vera_retriever.evaluation.chunking import page_pieces, sentence_pairs
+from vera_retriever.evaluation.chunking import page_passages, sentence_pairs
 from vera_retriever.evaluation.datasets import load_set
 from vera_retriever.evaluation.methods import NAMES
 from vera_retriever.evaluation.overlap import as_one_text
@@ -126,7 +126,7 @@ def test_the_peers_chunks():
     pages = read_document(text_source(text, "text"), ReadOptions()).pages
     pairs = [as_one_text([chunk.text]) for chunk in sentence_pairs(pages)]
     assert pairs[:2] == ["Ferries Dr. Lee came first. Two is next.", "Three is last."]
-    pieces = [chunk.text for chunk in page_pieces(pages)]
+    pieces = [chunk.text for chunk in page_passages(pages)]
     assert as_one_text(pieces) == as_one_text(pairs) == as_one_text([text])
     assert all(570 < len(piece) <= 600 for piece in pieces[:-1])
 

@@ -3,7 +3,7 @@ import pytest
 
 from vera_retriever.evaluation.answers import RULES
 from vera_retriever.evaluation.intervals import estimate, mean_of
-from vera_retriever.evaluation.measures import Found, Passage, Result, Said, measure
+from vera_retriever.evaluation.measures import AnswerOutcome, Result, Retrieved, SearchOutcome, measure
 from vera_retriever.evaluation.overlap import (
     evidence_missed,
     evidence_precision,
@@ -70,8 +70,8 @@ def test_answer_rules(rule, prediction, answers, score):
 
 def test_draws_are_averaged_and_pages_judged_by_the_first_passage():
     question = Question("1", "?", Material("d", ""), ("fox",), evidence_pages=(2, 5))
-    right = Found([Passage("a fox", 2)], 10, 1.0), Said("fox", 9, 3, 1.0)
-    wrong = Found([Passage("a", 1), Passage("dog", 5)], 10, 1.0), Said("dog", 9, 3, 1.0)
+    right = SearchOutcome([Retrieved("a fox", 2)], 10, 1.0), AnswerOutcome("fox", 9, 3, 1.0)
+    wrong = SearchOutcome([Retrieved("a", 1), Retrieved("dog", 5)], 10, 1.0), AnswerOutcome("dog", 9, 3, 1.0)
     measures = measure("set", question, "method", [right, wrong]).measures
     assert [measures[name] for name in ("wrong_page", "page_recall", "text_returned", "f1")] == [0.5] * 4
     assert "missed" not in measures

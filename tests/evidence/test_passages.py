@@ -5,12 +5,12 @@ import pytest
 
 from vera_retriever.documents import ReadOptions, read_document, text_source
 from vera_retriever.evidence.passages import fused_passages, paper_passages
-from vera_retriever.evidence.patches import PatchWeights, share_out
-from vera_retriever.evidence.pool import Pool
-from vera_retriever.evidence.quoting import held_by
-from vera_retriever.evidence.shortlist import pages_named
-from vera_retriever.evidence.words import is_english
 from vera_retriever.pages import Box, Page, Row
+from vera_retriever.search.named_pages import pages_named
+from vera_retriever.text.words import is_english
+from vera_retriever.units.patches import PatchWeights, share_out
+from vera_retriever.units.pool import Pool
+from vera_retriever.units.quoting import held_by
 
 
 def pool_of(text):

@@ -3,9 +3,9 @@ import random
 import pytest
 
 from vera_retriever.documents import ReadOptions, read_document, text_source
-from vera_retriever.evidence.chunks import page_chunks
-from vera_retriever.evidence.units import LONGEST, PICTURE, split_units
 from vera_retriever.pages import Box, Page, Row
+from vera_retriever.units.chunks import page_chunks
+from vera_retriever.units.splitting import LONGEST, PICTURE, split_units
 
 
 def row(text, y, block=0, kind="text", x=0.1):

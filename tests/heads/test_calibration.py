@@ -3,13 +3,14 @@ import pytest
 import torch
 
 from tests.model.tiny import save_tiny
-from vera_retriever.answering import reply
+from vera_retriever.answering.local import LocalAnswerer
 from vera_retriever.heads.calibration import attend_with_each, calibrate
 from vera_retriever.heads.generated import generated_examples
-from vera_retriever.heads.masking import MaskedLooker
 from vera_retriever.heads.needle import find_ocr_heads
-from vera_retriever.looking import Looker, PageView
+from vera_retriever.models import Models
 from vera_retriever.settings import Settings
+from vera_retriever.vision.contexts import PageContexts
+from vera_retriever.vision.views import PageView
 
 QUICK = {"resolution": 256, "dtype": "float32", "max_answer_tokens": 6, "max_thinking_tokens": 3}
 
@@ -20,27 +21,27 @@ def examples():
 
 
 def test_the_default_models_heads_are_found_without_labels(examples):
-    looker = Looker(Settings(top_heads=20))
-    result = calibrate(looker, {"prose": examples})
-    assert len(set(result.profile.heads[:5]) & set(looker.heads)) >= 3
+    models = Models(Settings(top_heads=20))
+    result = calibrate(models, {"prose": examples})
+    assert len(set(result.profile.heads[:5]) & set(models.heads.at_moment)) >= 3
     assert np.max(result.profile.scores) > 10 * np.median(result.profile.scores)
 
 
 def test_a_thinking_model_is_calibrated(examples, tmp_path):
-    looker = Looker(Settings(model=save_tiny("qwen3_vl_thinking", tmp_path), **QUICK))
-    result = calibrate(looker, {"prose": examples})
+    models = Models(Settings(model=save_tiny("qwen3_vl_thinking", tmp_path), **QUICK))
+    result = calibrate(models, {"prose": examples})
     assert np.shape(result.profile.scores) == (4, 4)
     assert result.held_out["prose"].questions == 2
-    assert sorted(find_ocr_heads(looker)) == looker.model.all_heads
+    assert sorted(find_ocr_heads(models)) == models.encoder.model.all_heads
 
 
 def test_groups_read_from_one_probe_equal_their_own_probes(examples, tmp_path):
     model, groups = save_tiny("idefics3", tmp_path), [[(3, 1), (0, 2)], [(0, 2), (1, 1)]]
     example = examples[0]
     views = PageView.of(example.pdf, example.pages)
-    together = attend_with_each(Looker(Settings(model=model, **QUICK)), views, example.question, groups)
+    together = attend_with_each(Models(Settings(model=model, **QUICK)), views, example.question, groups)
     for heads, pages in zip(groups, together, strict=True):
-        alone = Looker(Settings(model=model, heads=heads, **QUICK)).attend(views, example.question)
+        alone = Models(Settings(model=model, heads=heads, **QUICK)).heads.attend(views, example.question)
         for page, expected in zip(pages, alone, strict=True):
             assert page.weights == pytest.approx(expected.weights, abs=1e-6)
 
@@ -54,9 +55,13 @@ def test_masking_equals_a_model_without_those_heads(examples, tmp_path):
     for layer, head in masked:
         model.model.text_model.layers[layer].self_attn.o_proj.weight.data[:, 16 * head : 16 * head + 16] = 0
     model.save_pretrained(cut)
-    looker = MaskedLooker(Settings(model=whole, **QUICK), masked)
-    expected = Looker(Settings(model=cut, **QUICK))
+    settings = Settings(model=whole, **QUICK)
+    silenced = PageContexts(Models(settings).encoder, masked=masked)
+    expected = Models(Settings(model=cut, **QUICK)).contexts
     views, question = PageView.of(examples[0].pdf, examples[0].pages), examples[0].question
 
-    torch.testing.assert_close(looker.context(views).keys, expected.context(views).keys)
-    assert list(reply(looker, views, question, [], masked)) == list(reply(expected, views, question, []))
+    torch.testing.assert_close(silenced.read(views).keys, expected.read(views).keys)
+    first, second = (
+        list(LocalAnswerer(settings, c).reply(views, question, [])) for c in (silenced, expected)
+    )
+    assert first == second

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from vera_retriever import SAMPLE_PDF, ModelError, UsageError, VERAIndex
-from vera_retriever.rerank import Candidate
+from vera_retriever.search.reranking import Candidate
 
 TAX = "What was the effective tax rate in 2024?"
 
@@ -74,7 +74,9 @@ def test_the_papers_method_finds_the_row_by_attention_alone(report):
 def test_ask_answers_from_the_first_passs_pages_without_reading_them_again(report, method, monkeypatch):
     report.ask("Who owns the ferries?", method=method)
     for work in ("encode", "read_pages"):
-        monkeypatch.setattr(report.looker.model, work, lambda *_: pytest.fail("pages were read again"))
+        monkeypatch.setattr(
+            report.models.encoder.model, work, lambda *_: pytest.fail("pages were read again")
+        )
     answer = report.ask(TAX, method=method)
     assert "21.5" in answer.text
     assert answer.evidence[0].page == 2
@@ -91,7 +93,7 @@ def test_threads_get_what_one_thread_gets(report):
 
 
 def test_pages_beyond_the_context_are_looked_at_in_windows(report, monkeypatch):
-    monkeypatch.setattr(report.looker.model, "context_length", 800)
+    monkeypatch.setattr(report.models.encoder.model, "context_length", 800)
     answer = report.ask(TAX, k=20, method="paper")
     assert {evidence.page for evidence in answer.evidence} > {2}
     assert any("21.5%" in evidence.text for evidence in answer.evidence)

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from vera_retriever.model.cache import FeatureCache, MemoryCache
+from vera_retriever.model.cache import FeatureCache
 from vera_retriever.model.tokens import Segment
 
 PAGE = Segment.in_sequence([1, 2, 3], features=torch.ones(1, 3, 800), boxes=torch.zeros(3, 4))
@@ -75,16 +75,3 @@ def test_a_folder_that_cannot_be_written_is_no_error(tmp_path):
     cache = FeatureCache(tmp_path / "file", 10**6)
     cache.put("document", "key", PAGE)
     assert cache.get("document", "key") is None
-
-
-def test_memory_keeps_the_most_recently_used_within_its_limit():
-    cache = MemoryCache(10, len)
-    for key in "aab":
-        cache.put(key, key * 4)
-    cache.get("a")
-    cache.put("c", "cccc")
-    assert cache.put("d", "d" * 11) == "d" * 11
-    assert [cache.get(key) for key in "abcd"] == ["aaaa", None, "cccc", None]
-    cache.clear()
-    cache.put("e", "e" * 10)
-    assert [cache.get(key) for key in "ae"] == [None, "e" * 10]

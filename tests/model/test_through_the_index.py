@@ -24,4 +24,4 @@ def test_search_ask_and_chat(kind, model, tiny_folder, images):
 def test_the_trigger_is_on_for_thinking_models_unless_set(kind, model, tiny_folder, forced):
     with VERAIndex(model=tiny_folder(kind), dtype="float32", entropy_trigger=forced, **LIMITS) as index:
         wanted = model.thinks if forced is None else forced
-        assert index.looker.trigger == (EntropyTrigger(2.0, 6) if wanted else None)
+        assert index.models.heads.trigger == (EntropyTrigger(2.0, 6) if wanted else None)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.store.made_up import add, embed_all, entry, matches, open_store, page, search, sources
+from tests.store.made_up import add, entry, matches, open_store, search, sources
 from vera_retriever import StoreError, UsageError
 from vera_retriever.pages import Box, Page, Row
 from vera_retriever.store import Store, clean_metadata, document_id
@@ -114,18 +114,11 @@ def test_an_index_whose_table_is_damaged_is_not_taken_for_empty(tmp_path, lost):
         sources(open_store(tmp_path))
 
 
-def test_picture_words_are_kept_and_searchable(tmp_path):
+def test_pages_with_pictures_and_hardly_any_words_are_listed(tmp_path):
     store, slides = open_store(tmp_path), entry("a", "Sales\nby year", "Costs", pictures=PICTURE)
     add(store, slides, entry("b", "prose " * 30, pictures=PICTURE), entry("c", ""))
-    read = page(1, "chart " * 30)
     with store.read() as snapshot:
         assert snapshot.textless_pages(9) == [(slides.record.id, 1), (slides.record.id, 2)]
-        store.update_page(slides.record, read, [read.text], embed_all([read.text]))
-        assert snapshot.pages(slides.record.id, [1]) == [slides.pages[0]]
-    with store.read() as snapshot:
-        assert snapshot.pages(slides.record.id) == [read, slides.pages[1]]
-        assert snapshot.textless_pages(9) == [(slides.record.id, 2)]
-    assert matches(store, "chart year") == [read.text]
 
 
 def test_late_changes_to_a_replaced_or_deleted_document_are_dropped(tmp_path):
@@ -134,7 +127,6 @@ def test_late_changes_to_a_replaced_or_deleted_document_are_dropped(tmp_path):
     add(store, entry("a", "new"))
     store.delete(gone.record.id)
     for record in (old.record, gone.record):
-        store.update_page(record, page(1, "late"), ["late"], embed_all(["late"]))
         store.write([], [replace(record, source="late")])
     assert [hit.text for hit in search(store, "late")] == ["new"]
     assert sources(store) == ["a"]

@@ -9,21 +9,22 @@ import pymupdf
 import pytest
 
 from tests.model.tiny import save_tiny
-from vera_retriever import SAMPLE_PDF, DocumentError, VERAIndex, ingest
+from vera_retriever import SAMPLE_PDF, DocumentError, VERAIndex
 from vera_retriever.cli.main import main
+from vera_retriever.indexing import adding
 from vera_retriever.store import Store
 
 
 @pytest.fixture
 def reads(monkeypatch):
     """The names of the files that get read."""
-    names, read = [], ingest.read_document
+    names, read = [], adding.read_document
 
     def counting(source, *arguments):
         names.append(source.name)
         return read(source, *arguments)
 
-    monkeypatch.setattr(ingest, "read_document", counting)
+    monkeypatch.setattr(adding, "read_document", counting)
     return names
 
 
@@ -131,7 +132,7 @@ def test_many_small_texts_share_commits_and_keep_their_own_vectors(monkeypatch):
 
     index, commits, commit = VERAIndex(), [], Store.write
     monkeypatch.setattr(Store, "write", lambda *arguments: commits.append(commit(*arguments)))
-    monkeypatch.setattr(ingest, "COMMIT_SECONDS", float("inf"))
+    monkeypatch.setattr(adding, "COMMIT_SECONDS", float("inf"))
     texts = [f"Note {number}." for number in range(40)]
     records = index.add_texts((text, "notes", {"text": text}) for text in texts)
     assert ([record.metadata["text"] for record in records], len(commits)) == (texts, 1)
@@ -208,7 +209,7 @@ def test_pages_are_encoded_by_warming_and_forgotten_with_their_document(tmp_path
 
     index = VERAIndex(**tiny)
     (sample,) = index.add(SAMPLE_PDF)
-    assert cached() == 0 and "model" not in vars(index.looker)
+    assert cached() == 0 and "model" not in vars(index.models.encoder)
     index.add(write(tmp_path / "a.txt", "Oak."), warm=True)
     assert cached() == 1
     index.warm()
@@ -220,16 +221,14 @@ def test_pages_are_encoded_by_warming_and_forgotten_with_their_document(tmp_path
 
 
 @pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed")
-def test_warming_stores_the_words_in_pictures(tmp_path, tiny):
+def test_adding_stores_the_words_in_pictures():
     with pymupdf.open() as sign, pymupdf.open() as pdf:
         sign.new_page(width=300, height=150).insert_text((30, 80), "Harbour closed", fontsize=28)
         page = pdf.new_page()
         page.insert_textbox((72, 72, 520, 300), "The notice below was posted at the quay on Monday. " * 12)
         page.insert_image((150, 350, 450, 500), pixmap=sign[0].get_pixmap(dpi=200))
-        index = VERAIndex(**tiny)
+        index = VERAIndex()
         index.add(pdf.tobytes())
-    assert "Harbour closed" not in stored_texts(index)[0]
-    index.warm()
     assert "Harbour closed" in stored_texts(index)[0]
 
 

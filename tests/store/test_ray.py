@@ -5,8 +5,9 @@ import pytest
 
 from tests.model.tiny import save_tiny
 from tests.store.servers import free_ports, ray_cluster
-from vera_retriever import SAMPLE_PDF, UsageError, VERAError, VERAIndex, ingest
-from vera_retriever.ingest import AddError
+from vera_retriever import SAMPLE_PDF, UsageError, VERAError, VERAIndex
+from vera_retriever.indexing import adding
+from vera_retriever.indexing.adding import AddError
 from vera_retriever.model.text import load_embedder
 from vera_retriever.store import Store
 
@@ -33,7 +34,7 @@ def everything_in(index):
 
 
 def test_a_cluster_that_loses_a_worker_builds_the_same_index(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(ingest, "BATCH_DOCUMENTS", 1)
+    monkeypatch.setattr(adding, "BATCH_DOCUMENTS", 1)
     (folder := tmp_path / "files").mkdir()
     (folder / "bad.pdf").touch()
     for number in range(12):
@@ -52,7 +53,7 @@ def test_a_cluster_that_loses_a_worker_builds_the_same_index(cluster, tmp_path, 
         with pytest.raises(AddError, match=r"bad\.pdf") as raised:
             index.add([folder, SAMPLE_PDF], metadata={"year": 2024}, ray=ray, warm=True)
         features = sorted(file.relative_to(tmp_path / name) for file in (tmp_path / name).glob("*/*/*"))
-        assert ("model" in vars(index.looker)) == (ray is None)
+        assert ("model" in vars(index.models.encoder)) == (ray is None)
         return raised.value.added, everything_in(index), features
 
     spread, local = build("spread", cluster.address), build("local", None)

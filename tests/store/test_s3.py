@@ -69,7 +69,6 @@ def test_read_only_keys_can_search(uri, options):
     stored = entry("a", "oak")
     add(open_store(uri, storage_options=options), stored)
     store = open_store(uri, storage_options=options | {"access_key_id": "reader"})
-    store.update_page(stored.record, stored.pages[0], ["elm"], stored.vectors)
     assert matches(store, "oak elm") == ["oak"]
     with pytest.raises(StoreError, match="Cannot change"):
         store.delete(stored.record.id)

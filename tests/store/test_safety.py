@@ -130,7 +130,6 @@ def test_an_index_without_write_access_can_be_searched(tmp_path):
     add(store, stored)
     for path in [tmp_path, *tmp_path.rglob("*")]:
         path.chmod(0o500)
-    store.update_page(stored.record, stored.pages[0], ["elm"], stored.vectors)
     assert matches(open_store(tmp_path), "oak elm") == ["oak"]
     with pytest.raises(StoreError, match="Cannot change"):
         store.delete(stored.record.id)

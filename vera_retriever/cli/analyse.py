@@ -45,10 +45,13 @@ def masking(
     from vera_retriever.evaluation.datasets import load_sets
 
     settings, data = gather_settings(pairs, model=model, heads=heads), load_sets(sets, split, limit)
-    with reporting(out, name, settings, as_json) as report, working(out, True, ocr_language, redo) as lab:
+    with (
+        reporting(out, name, settings, as_json) as report,
+        working(out, True, ocr_language, redo) as experiment,
+    ):
         from vera_retriever.evaluation import analyses
 
-        analyses.masking(report, lab, data, settings, draws)
+        analyses.masking(report, experiment, data, settings, draws)
 
 
 @analyse.command()
@@ -68,10 +71,13 @@ def correlation(
     from vera_retriever.evaluation.datasets import load_sets
 
     settings, data = gather_settings(pairs, model=model), load_sets(sets, split, limit)
-    with reporting(out, name, settings, as_json) as report, working(out, False, ocr_language, redo) as lab:
+    with (
+        reporting(out, name, settings, as_json) as report,
+        working(out, False, ocr_language, redo) as experiment,
+    ):
         from vera_retriever.evaluation import analyses
 
-        analyses.correlation(report, lab, data, settings)
+        analyses.correlation(report, experiment, data, settings)
 
 
 @analyse.command()
@@ -121,10 +127,13 @@ def sweep(
     if any("" in listed for listed in values.values()):
         raise UsageError("--vary takes a setting and its values, such as top_heads=5,10.")
     settings, data = gather_settings(pairs, model=model, heads=heads), load_sets(sets, split, limit)
-    with reporting(out, name, settings, as_json) as report, working(out, answers, ocr_language, redo) as lab:
+    with (
+        reporting(out, name, settings, as_json) as report,
+        working(out, answers, ocr_language, redo) as experiment,
+    ):
         from vera_retriever.evaluation import analyses
 
-        analyses.sweep(report, lab, data, settings, values)
+        analyses.sweep(report, experiment, data, settings, values)
 
 
 @analyse.command()
@@ -148,8 +157,8 @@ def length(
 
     settings, sizes = gather_settings(pairs, model=model), sorted(set(characters or [6000, 12000, 24000]))
     tasks = {spec: {size: load_set(spec, split, limit, pad=size) for size in sizes} for spec in sets or []}
-    with reporting(out, name, settings, as_json) as report, working(out, True, "eng", redo) as lab:
+    with reporting(out, name, settings, as_json) as report, working(out, True, "eng", redo) as experiment:
         from vera_retriever.evaluation import analyses
 
         needles = {size: analyses.needle_set(size, limit) for size in sizes}
-        analyses.length(report, lab, {"needle": needles} | tasks, settings)
+        analyses.length(report, experiment, {"needle": needles} | tasks, settings)

@@ -53,13 +53,13 @@ def calibrate(
     from vera_retriever.heads.generated import generated_examples
     from vera_retriever.heads.heatmap import draw_heat_maps
     from vera_retriever.heads.score import midpoint
-    from vera_retriever.looking import Looker
+    from vera_retriever.models import Models
 
     with progress_on_stderr() as progress:
         sets = {d.name: list(examples_of(d.questions, options, progress).values()) for d in data_sets}
         if generated or not sets:
             sets["generated pages"] = generated_examples(limit, settings.density)
-        result = calibration.calibrate(Looker(settings), sets, progress)
+        result = calibration.calibrate(Models(settings), sets, progress)
     result.profile.save(out)
     scores = np.array(result.profile.scores)
     draw_heat_maps({model: scores}, picture)

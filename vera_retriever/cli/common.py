@@ -49,7 +49,7 @@ def gather_settings(pairs: list[str] | None, **options: Any) -> dict[str, Any]:
 
 def add_readable(index: "VERAIndex", files: list[str], **reading: Any) -> DocumentError | None:
     """Returns the error for any files that could not be read, or raises it if none could."""
-    from vera_retriever.ingest import AddError
+    from vera_retriever.indexing.adding import AddError
 
     try:
         index.add(files, **reading)

@@ -21,7 +21,7 @@ from vera_retriever.cli.common import (
 from vera_retriever.errors import UsageError
 
 if TYPE_CHECKING:
-    from vera_retriever.evaluation.lab import Lab
+    from vera_retriever.evaluation.experiment import Experiment
     from vera_retriever.evaluation.report import Report
 
 DEFAULT_OUT = Path("vera-results")
@@ -68,15 +68,20 @@ def evaluate(
 ) -> None:
     """Compare retrieval methods on labelled questions, and write a report."""
     from vera_retriever.evaluation.datasets import load_sets
-    from vera_retriever.evaluation.methods import Method
+    from vera_retriever.evaluation.methods import ComparedMethod
 
     settings = gather_settings(pairs, model=model, heads=heads)
-    methods = [Method.parse(spec, settings) for spec in method or (*["none"] * answers, *DEFAULT_METHODS)]
+    methods = [
+        ComparedMethod.parse(spec, settings) for spec in method or (*["none"] * answers, *DEFAULT_METHODS)
+    ]
     data = load_sets(sets, split, limit)
-    with reporting(out, name, settings, as_json) as report, working(out, answers, ocr_language, redo) as lab:
+    with (
+        reporting(out, name, settings, as_json) as report,
+        working(out, answers, ocr_language, redo) as experiment,
+    ):
         from vera_retriever.evaluation.runner import run
 
-        report.add_results(run(lab, data, methods))
+        report.add_results(run(experiment, data, methods))
 
 
 @contextmanager
@@ -99,13 +104,15 @@ def reporting(out: Path, name: str, given: dict[str, Any], as_json: bool) -> Ite
 
 
 @contextmanager
-def working(out: Path, answers: bool, ocr_language: str, redo: Sequence[str] | None) -> Iterator["Lab"]:
+def working(
+    out: Path, answers: bool, ocr_language: str, redo: Sequence[str] | None
+) -> Iterator["Experiment"]:
     from vera_retriever.evaluation.methods import NAMES
 
     names = {spec.partition(":")[0] for spec in redo or ()}
     if unknown := names - {*NAMES, "all"}:
         raise UsageError(f"--redo takes all or a method, not {min(unknown)!r}.")
-    from vera_retriever.evaluation.lab import Lab
+    from vera_retriever.evaluation.experiment import Experiment
 
     with progress_on_stderr() as progress:
-        yield Lab(out, answers=answers, redo=names, ocr_language=ocr_language, progress=progress)
+        yield Experiment(out, answers=answers, redo=names, ocr_language=ocr_language, progress=progress)

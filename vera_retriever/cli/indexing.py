@@ -50,7 +50,7 @@ def add_files(
     ReadOptions(password, ocr, ocr_language)
     find_sources(files)
     from vera_retriever.index import VERAIndex
-    from vera_retriever.ingest import AddError
+    from vera_retriever.indexing.adding import AddError
 
     try:
         with common.progress_on_stderr() as progress:

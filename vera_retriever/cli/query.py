@@ -21,7 +21,7 @@ Index = Annotated[
     str | None, typer.Option(metavar="DIR", help="An index made by vera index, instead of files.")
 ]
 Count = Annotated[int, typer.Option("-k", "--k", help="How many passages.")]
-Method = Annotated[str, typer.Option(metavar="fused|paper")]
+MethodOption = Annotated[str, typer.Option(metavar="fused|paper")]
 Where = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="Only documents with this metadata.")
 ]
@@ -35,7 +35,7 @@ def query(
     files: Files = None,
     index: Index = None,
     k: Count = 4,
-    method: Method = "fused",
+    method: MethodOption = "fused",
     where: Where = None,
     html: Html = None,
     pdf: Pdf = None,
@@ -48,7 +48,7 @@ def query(
     settings: common.Set = None,
 ) -> None:
     """Serves both commands, which differ only in whether the model goes on to answer."""
-    from vera_retriever.request import check_request
+    from vera_retriever.search.request import check_request
 
     check_request(question, k, method)
     if bool(files) == (index is not None):

@@ -1,7 +1,7 @@
 """Files to pages and rows. Every function here may be called from any thread."""
 
 from vera_retriever.documents.engine import highlight_pdf, keep_pages, render_page
-from vera_retriever.documents.figures import read_all_pictures, read_pictures
+from vera_retriever.documents.ocr.pictures import read_all_pictures, read_pictures
 from vera_retriever.documents.options import ReadOptions
 from vera_retriever.documents.reader import count_pages, read_document, skim_pdf
 from vera_retriever.documents.sources import Source, find_sources, gather_sources, text_source

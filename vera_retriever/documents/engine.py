@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from pymupdf import mupdf
 
-from vera_retriever.documents.pieces import Rect
+from vera_retriever.documents.rects import Rect
 from vera_retriever.errors import UsageError
 from vera_retriever.pages import Box
 

@@ -7,11 +7,14 @@ from pathlib import Path
 import pymupdf
 
 from vera_retriever.documents.engine import MUPDF_ERRORS, check_page_number, opened, page_label
-from vera_retriever.documents.formats import checked_pdf, load
+from vera_retriever.documents.formats.base import File
+from vera_retriever.documents.formats.pdf import checked_pdf
+from vera_retriever.documents.formats.registry import load
+from vera_retriever.documents.formats.text import decode_text
 from vera_retriever.documents.options import ReadOptions, Unreadable
-from vera_retriever.documents.pdf import read_pages
+from vera_retriever.documents.pdf.pages import read_pages
 from vera_retriever.documents.sources import Source
-from vera_retriever.documents.typeset import typeset
+from vera_retriever.documents.typeset.pages import typeset
 from vera_retriever.errors import DocumentError
 from vera_retriever.pages import Document
 from vera_retriever.progress import Progress, silent
@@ -23,7 +26,12 @@ def read_document(
     """Read a source, or only its `pages` (from 1). Raises `DocumentError` with its name and the cause."""
     stage = f"Reading {source.name}"
     with _naming(source.name):
-        content = load(source, options.password)
+        data = source.read()
+        content = (
+            decode_text(data, exact=True)
+            if source.is_text
+            else load(File(data, source.suffix, options.password))
+        )
         if isinstance(content, str):
             pdf, laid_out = typeset(content, options.density)
             read = [laid_out[number - 1] for number in _numbers(pages, len(laid_out))]

@@ -6,19 +6,16 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from vera_retriever.documents.folders import files_under
+from vera_retriever.documents.formats.registry import SUFFIXES
 from vera_retriever.documents.options import MAX_FILE_BYTES
 from vera_retriever.errors import DocumentError, UsageError
 
 _log = logging.getLogger(__name__)
 
-TEXT_SUFFIXES = {".txt", ".text", ".md", ".markdown", ".rst"}
-IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
-CONVERTED_SUFFIXES = {".epub", ".xps", ".oxps"}
-_SUFFIXES = {".pdf"} | TEXT_SUFFIXES | IMAGE_SUFFIXES | CONVERTED_SUFFIXES
 
 Name = str | os.PathLike[str]
 
@@ -36,6 +33,10 @@ class Source:
     """The content is UTF-8 text to typeset, whatever its name or first bytes suggest."""
     failure: str | None = None
     """Why there is nothing to read, as for a folder that cannot be listed. `read` raises it."""
+
+    @property
+    def suffix(self) -> str:
+        return (self.content if isinstance(self.content, Path) else PurePath(self.name)).suffix.lower()
 
     def read(self) -> bytes:
         if self.failure:
@@ -133,8 +134,8 @@ def _from_path(given: str, skipped: set[Path]) -> list[Source]:
         return [_from_disk(given, path)]
     errors: list[OSError] = []
     files = set(files_under(path, errors.append))
-    others = {file.absolute() for file in files if file.suffix.lower() not in _SUFFIXES}
-    sources = [_from_disk(str(file), file) for file in sorted(files) if file.suffix.lower() in _SUFFIXES]
+    others = {file.absolute() for file in files if file.suffix.lower() not in SUFFIXES}
+    sources = [_from_disk(str(file), file) for file in sorted(files) if file.suffix.lower() in SUFFIXES]
     failures = {error.filename: f"{error.filename}: {error.strerror}." for error in errors}
     if not sources:
         only = f", only {_describe(others)}" if others else ""
@@ -183,8 +184,8 @@ def _from_file(file: Any) -> Source:
 
 
 def _read_to_limit(file: Any) -> bytes:
-    pieces, size = [], 0
-    while size <= MAX_FILE_BYTES and (piece := file.read(1 << 24)):
-        pieces.append(piece.encode(errors="replace") if isinstance(piece, str) else piece)
-        size += len(piece)
-    return b"".join(pieces)
+    parts, size = [], 0
+    while size <= MAX_FILE_BYTES and (part := file.read(1 << 24)):
+        parts.append(part.encode(errors="replace") if isinstance(part, str) else part)
+        size += len(part)
+    return b"".join(parts)

@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from vera_retriever.documents.pieces import NUMBER
+from vera_retriever.documents.phrases import NUMBER
 
 LOST = "\ufffd"
 """Stands for a letter that the PDF draws but does not name."""

@@ -9,9 +9,9 @@ import numpy as np
 
 from vera_retriever.errors import UsageError
 from vera_retriever.evaluation.examples import examples_of
+from vera_retriever.evaluation.experiment import Experiment
 from vera_retriever.evaluation.intervals import estimate
-from vera_retriever.evaluation.lab import Lab
-from vera_retriever.evaluation.methods import Method
+from vera_retriever.evaluation.methods import ComparedMethod
 from vera_retriever.evaluation.plots import draw_lines
 from vera_retriever.evaluation.questions import DataSet, Material, Question, by_document
 from vera_retriever.evaluation.report import TITLES, Report
@@ -28,34 +28,44 @@ Given = Mapping[str, Any]
 """Settings as the user gave them."""
 
 
-def masking(report: Report, lab: Lab, sets: Sequence[DataSet], settings: Given, draws: int) -> None:
+def masking(
+    report: Report, experiment: Experiment, sets: Sequence[DataSet], settings: Given, draws: int
+) -> None:
     """Table 1: answers from the pages alone, with VER, OCR or random heads silenced."""
     specs = ["none", "none:mask=ver", "none:mask=ocr", f"none:mask=random,draws={draws}"]
-    methods = [Method.parse(spec, settings) for spec in specs]
-    results = run(lab, sets, methods)
+    methods = [ComparedMethod.parse(spec, settings) for spec in specs]
+    results = run(experiment, sets, methods)
     plain = methods[0].settings
-    report.data["masked"] = masked = {"VER": lab.looker(plain).heads, "OCR": lab.ocr_heads(plain)}
+    report.data["masked"] = masked = {
+        "VER": experiment.models(plain).heads.at_moment,
+        "OCR": experiment.ocr_heads(plain),
+    }
     report.table("Masked", {kind: {"Heads": _listed(heads)} for kind, heads in masked.items()})
     report.add_results(results)
 
 
 def sweep(
-    report: Report, lab: Lab, sets: Sequence[DataSet], settings: Given, values: Mapping[str, Sequence[str]]
+    report: Report,
+    experiment: Experiment,
+    sets: Sequence[DataSet],
+    settings: Given,
+    values: Mapping[str, Sequence[str]],
 ) -> None:
     """Table 5 and Figure 7: the paper's recipe with one setting changed at a time."""
     # These change the pages, and so also the answers that use no evidence.
     lines = {
-        s: ["paper", "none"] if lab.answers and s in ("density", "resolution") else ["paper"] for s in values
+        s: ["paper", "none"] if experiment.answers and s in ("density", "resolution") else ["paper"]
+        for s in values
     }
     methods = {
-        (setting, name, value): Method.parse(f"{name}:{setting}={value}", settings)
+        (setting, name, value): ComparedMethod.parse(f"{name}:{setting}={value}", settings)
         for setting, names in lines.items()
         for value in values[setting]
         for name in names
     }
-    baseline = [Method.parse("none", settings)] if lab.answers else []
-    summary = report.add_results(run(lab, sets, [*baseline, *methods.values()]))
-    measures = ["recall", "text_returned", *["f1"] * lab.answers]
+    baseline = [ComparedMethod.parse("none", settings)] if experiment.answers else []
+    summary = report.add_results(run(experiment, sets, [*baseline, *methods.values()]))
+    measures = ["recall", "text_returned", *["f1"] * experiment.answers]
     for setting, names in lines.items():
         panels = {
             f"{data_set}: {TITLES[measure]}": {
@@ -71,11 +81,15 @@ def sweep(
         draw_lines(panels, setting, report.picture(setting))
 
 
-def length(report: Report, lab: Lab, tasks: Mapping[str, Mapping[int, DataSet]], settings: Given) -> None:
+def length(
+    report: Report, experiment: Experiment, tasks: Mapping[str, Mapping[int, DataSet]], settings: Given
+) -> None:
     """Figure 1: each task, at each length in characters, with the context as pages and as text."""
     forms = {"As images": "none", "As text": "text"}
     sets = [data for by_length in tasks.values() for data in by_length.values()]
-    summary = report.add_results(run(lab, sets, [Method.parse(name, settings) for name in forms.values()]))
+    summary = report.add_results(
+        run(experiment, sets, [ComparedMethod.parse(name, settings) for name in forms.values()])
+    )
     panels = {
         f"{task}: {TITLES['f1']}": {
             form: {
@@ -101,10 +115,10 @@ def needle_set(characters: int, count: int) -> DataSet:
     return DataSet(f"needle length={characters}", tuple(questions[:count]))
 
 
-def correlation(report: Report, lab: Lab, sets: Sequence[DataSet], given: Given) -> None:
+def correlation(report: Report, experiment: Experiment, sets: Sequence[DataSet], given: Given) -> None:
     """Figures 4 and 5: how few heads score high on each set, and how alike the sets rank them."""
     settings = Settings.parse(**given)
-    scores = {data.name: _scores_by_question(lab, data, settings) for data in sets}
+    scores = {data.name: _scores_by_question(experiment, data, settings) for data in sets}
     tables = {name: each.mean(axis=0) for name, each in scores.items()}
     flat = {name: each.reshape(len(each), -1) for name, each in scores.items()}
     share_above = np.vectorize(lambda means: (means > midpoint(means)).mean(), signature="(1,n)->()")
@@ -154,19 +168,19 @@ def profiles(report: Report, before: HeadProfile, after: HeadProfile) -> None:
     )
 
 
-def _scores_by_question(lab: Lab, data: DataSet, settings: Settings) -> np.ndarray:
+def _scores_by_question(experiment: Experiment, data: DataSet, settings: Settings) -> np.ndarray:
     """(questions, layers, heads), for the questions whose evidence is found."""
-    examples = cache(partial(examples_of, data.questions, lab.read_options(settings)))
+    examples = cache(partial(examples_of, data.questions, experiment.read_options(settings)))
 
     def score(question: Question) -> list[list[float]] | None:
         example = examples().get(question)
-        return score_example(lab.looker(settings), example)[0].tolist() if example else None
+        return score_example(experiment.models(settings), example)[0].tolist() if example else None
 
-    identity, scores = lab.identity(settings), []
+    identity, scores = experiment.identity(settings), []
     for done, question in enumerate(q for group in by_document(data.questions).values() for q in group):
-        lab.progress(f"Scoring heads on {data.name}", done, len(data.questions))
+        experiment.progress(f"Scoring heads on {data.name}", done, len(data.questions))
         asked = question.document.digest, question.text, question.evidence_texts, question.evidence_pages
-        if table := lab.remember("scores", [identity, asked], partial(score, question)):
+        if table := experiment.remember("scores", [identity, asked], partial(score, question)):
             scores.append(table)
     if not scores:
         raise UsageError(f"{data.name} has no labelled evidence that is found in its documents.")

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from vera_retriever.evaluation.measures import Passage
-from vera_retriever.evidence.units import PICTURE, split_units
+from vera_retriever.evaluation.measures import Retrieved
 from vera_retriever.pages import Page
+from vera_retriever.units.splitting import PICTURE, split_units
 
 CHUNK_CHARACTERS = 600
 
 
-def sentence_pairs(pages: Sequence[Page]) -> list[Passage]:
+def sentence_pairs(pages: Sequence[Page]) -> list[Retrieved]:
     """Two sentences of a paragraph, or two rows of a table. A heading goes with the pair after it."""
-    chunks: list[Passage] = []
+    chunks: list[Retrieved] = []
     headings = ""
     for _, group in groupby(split_units(pages), key=lambda unit: unit.paragraph):
         units = list(group)
@@ -20,12 +20,12 @@ def sentence_pairs(pages: Sequence[Page]) -> list[Passage]:
             text = headings + " ".join(unit.text for unit in units[start : start + 2])
             if headings:
                 chunks.pop()
-            chunks.append(Passage(text, units[start].page))
+            chunks.append(Retrieved(text, units[start].page))
             headings = text + "\n" if units[start].kind == "heading" else ""
     return chunks
 
 
-def page_pieces(pages: Sequence[Page]) -> list[Passage]:
+def page_passages(pages: Sequence[Page]) -> list[Retrieved]:
     """Up to 600 characters of one page, ending where a sentence or table row does."""
     chunks = []
     for page in pages:
@@ -37,5 +37,5 @@ def page_pieces(pages: Sequence[Page]) -> list[Passage]:
                 texts[-1] += " " + unit.text
             else:
                 texts.append(unit.text)
-        chunks += [Passage(text, page.number) for text in texts]
+        chunks += [Retrieved(text, page.number) for text in texts]
     return chunks

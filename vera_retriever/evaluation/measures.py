@@ -13,20 +13,20 @@ BUDGETS = (500, overlap.BUDGET, 2000)
 PAGE_RECALL_AT = 4
 
 
-class Passage(NamedTuple):
+class Retrieved(NamedTuple):
     text: str
     page: int
 
 
-class Found(NamedTuple):
-    passages: Sequence[Passage]
+class SearchOutcome(NamedTuple):
+    passages: Sequence[Retrieved]
     """Best first."""
     characters: int
     """Of the whole document."""
     seconds: float
 
 
-class Said(NamedTuple):
+class AnswerOutcome(NamedTuple):
     text: str
     tokens: int
     """Of the whole prompt, pages included."""
@@ -50,7 +50,10 @@ class Result:
 
 
 def measure(
-    data_set: str, question: Question, method: str, draws: Sequence[tuple[Found | None, Said | None]]
+    data_set: str,
+    question: Question,
+    method: str,
+    draws: Sequence[tuple[SearchOutcome | None, AnswerOutcome | None]],
 ) -> Result:
     each = [_of_evidence(question, found) | _of_answer(question, said) for found, said in draws]
     found, said = draws[0]
@@ -66,7 +69,7 @@ def measure(
     )
 
 
-def _of_evidence(question: Question, found: Found | None) -> dict[str, float]:
+def _of_evidence(question: Question, found: SearchOutcome | None) -> dict[str, float]:
     if found is None:
         return {}
     texts = [passage.text for passage in found.passages]
@@ -91,7 +94,7 @@ def _of_evidence(question: Question, found: Found | None) -> dict[str, float]:
     return measures
 
 
-def _of_answer(question: Question, said: Said | None) -> dict[str, float]:
+def _of_answer(question: Question, said: AnswerOutcome | None) -> dict[str, float]:
     if said is None:
         return {}
     measures = {"tokens": said.tokens, "extra_tokens": said.extra_tokens, "answer_seconds": said.seconds}

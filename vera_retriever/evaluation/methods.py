@@ -45,14 +45,14 @@ class Options(BaseModel):
 
 
 @dataclass(frozen=True, eq=False)
-class Method:
+class ComparedMethod:
     label: str
     name: str
     options: Options
     settings: Settings
 
     @classmethod
-    def parse(cls, spec: str, settings: Mapping[str, Any]) -> "Method":
+    def parse(cls, spec: str, settings: Mapping[str, Any]) -> "ComparedMethod":
         """`NAME` or `NAME:OPTION=VALUE,...`, where an option may also be any setting."""
         name, _, pairs = spec.partition(":")
         if name not in NAMES:

@@ -115,7 +115,7 @@ class Report:
     def _add_comparison(self, comparison: Comparison) -> None:
         self.heading(f"{_COMPARED[comparison.measure]} ({comparison.against})")
         self.paragraph(f"Sets: {', '.join(comparison.sets)}. Differences and ratios are paired by question.")
-        self.table("Method", comparison.overall, _COMPARISON_COLUMNS)
+        self.table("ComparedMethod", comparison.overall, _COMPARISON_COLUMNS)
         if len(comparison.sets) > 1:
             self.table(f"Difference from {comparison.against}", comparison.differences)
 
@@ -123,7 +123,7 @@ class Report:
         self.heading(name)
         self.paragraph(f"Questions: {summary.questions}. Documents: {summary.documents}.")
         for titles in _SECTIONS:
-            self.table("Method", summary.overall, titles)
+            self.table("ComparedMethod", summary.overall, titles)
         panels = {title: column(summary.overall, measure) for measure, title in HEADLINES.items()}
         if panels := {title: series for title, series in panels.items() if series}:
             draw_bars(panels, self.picture(str(number)))

@@ -9,11 +9,11 @@ from PIL.Image import Image
 from torch import Tensor
 
 from vera_retriever.errors import ModelError
-from vera_retriever.evidence.patches import PatchWeights
 from vera_retriever.model.backend import Backend
 from vera_retriever.model.checkpoint import Checkpoint, from_hub, load_weights
 from vera_retriever.model.families.base import grid_boxes
 from vera_retriever.model.loading import shared
+from vera_retriever.units.patches import PatchWeights
 
 LATE_INTERACTION = {"colpali": "ColPaliForRetrieval", "colqwen2": "ColQwen2ForRetrieval"}
 SINGLE_VECTOR = dict.fromkeys(("clip", "siglip", "siglip2"), "AutoModel")

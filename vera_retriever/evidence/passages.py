@@ -6,11 +6,11 @@ from itertools import pairwise, takewhile
 
 import numpy as np
 
-from vera_retriever.evidence.paragraphs import AMOUNT, Place, between
-from vera_retriever.evidence.patches import PatchWeights, top_patches, touched_rows
-from vera_retriever.evidence.pool import PageKey, Pool
-from vera_retriever.evidence.units import LONGEST, PICTURE, Unit
 from vera_retriever.pages import Box, Page
+from vera_retriever.units.paragraphs import AMOUNT, Place, between
+from vera_retriever.units.patches import PatchWeights, top_patches, touched_rows
+from vera_retriever.units.pool import PageKey, Pool
+from vera_retriever.units.splitting import LONGEST, PICTURE, Unit
 
 LABEL_REACH = 0.07
 """How far above a table its column labels may stand, as a share of the page."""

@@ -8,7 +8,7 @@ from PIL.Image import Image
 
 from vera_retriever.evidence import drawing
 from vera_retriever.evidence.html import evidence_html
-from vera_retriever.evidence.patches import PatchWeights
+from vera_retriever.units.patches import PatchWeights
 
 
 class Drawable(Protocol):

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from vera_retriever.errors import UsageError
-from vera_retriever.evidence.patches import PatchWeights, overlaps, top_patches, touched_rows
 from vera_retriever.heads.examples import Example
 from vera_retriever.heads.score import best_heads, coverage, random_heads, ver_scores
-from vera_retriever.looking import Looker, PageView
 from vera_retriever.model.checkpoint import Checkpoint
 from vera_retriever.model.profiles import HeadProfile
 from vera_retriever.model.tokens import Head
+from vera_retriever.models import Models
 from vera_retriever.progress import Progress, silent
+from vera_retriever.units.patches import PatchWeights, overlaps, top_patches, touched_rows
+from vera_retriever.vision.views import PageView
 
 HEADS_KEPT = 20
 RANDOM_DRAWS = 10
@@ -38,7 +39,7 @@ class Calibration:
 
 
 def calibrate(
-    looker: Looker, sets: Mapping[str, Sequence[Example]], progress: Progress = silent
+    models: Models, sets: Mapping[str, Sequence[Example]], progress: Progress = silent
 ) -> Calibration:
     """Rank heads by their mean VER score, in which each of the named `sets` has the same weight."""
     parts = {name: _hold_out(name, examples) for name, examples in sets.items()}
@@ -47,17 +48,17 @@ def calibrate(
         total = np.zeros(1)
         for done, example in enumerate(examples):
             progress(f"Scoring heads on {name}", done, len(examples))
-            total = total + score_example(looker, example)
+            total = total + score_example(models, example)
         means.append(total / len(examples))
     at_moment, at_question = np.mean(means, axis=0)
-    settings = looker.settings
+    settings = models.settings
     checkpoint = Checkpoint.find(settings.model, settings.model_options)
     counts = ", ".join(f"{name} ({len(examples)})" for name, (examples, _) in parts.items())
     kept = max(HEADS_KEPT, settings.top_heads)
     profile = HeadProfile(
         model=checkpoint.name,
-        layers=looker.model.layers,
-        heads_per_layer=looker.model.heads_per_layer,
+        layers=models.encoder.model.layers,
+        heads_per_layer=models.encoder.model.heads_per_layer,
         heads=best_heads(at_moment, kept),
         origin=f"Measured by vera calibrate at resolution {settings.resolution}. Questions: {counts}.",
         question_heads=best_heads(at_question, kept),
@@ -65,31 +66,35 @@ def calibrate(
         weights=checkpoint.weights,
     )
     chosen = profile.heads[: settings.top_heads]
-    tests = {name: _test(looker, chosen, held, name, progress) for name, (_, held) in parts.items()}
+    tests = {name: _test(models, chosen, held, name, progress) for name, (_, held) in parts.items()}
     return Calibration(profile, tests)
 
 
-def score_example(looker: Looker, example: Example) -> np.ndarray:
+def score_example(models: Models, example: Example) -> np.ndarray:
     """(2, layers, heads): VER scores at the retrieval token and at the question's tokens."""
-    model = looker.model
+    model = models.encoder.model
     views = PageView.of(example.pdf, example.pages)
-    probes = looker.probe(views, example.question, model.all_heads)
+    probes = models.heads.probe(views, example.question, model.all_heads)
     attention = np.concatenate([np.stack([seen.at_moment, seen.at_question]) for seen in probes], axis=-1)
     covered = np.concatenate(
-        [coverage(looker.features(v).boxes.numpy(), example.evidence.get(v.page.number, ())) for v in views]
+        [
+            coverage(models.encoder.features(v).boxes.numpy(), example.evidence.get(v.page.number, ()))
+            for v in views
+        ]
     )
     return ver_scores(attention, covered).reshape(2, model.layers, model.heads_per_layer)
 
 
 def attend_with_each(
-    looker: Looker, views: Sequence[PageView], question: str, groups: Sequence[Sequence[Head]]
+    models: Models, views: Sequence[PageView], question: str, groups: Sequence[Sequence[Head]]
 ) -> list[list[PatchWeights]]:
     """The paper's attention on each page, for each group of heads, all from one probe."""
     heads = sorted({head for group in groups for head in group})
-    probes = looker.probe(views, question, heads)
+    probes = models.heads.probe(views, question, heads)
     places = [[heads.index(head) for head in group] for group in groups]
     return [
-        [looker.weigh(v, seen.at_moment[at]) for v, seen in zip(views, probes, strict=True)] for at in places
+        [models.heads.weigh(v, seen.at_moment[at]) for v, seen in zip(views, probes, strict=True)]
+        for at in places
     ]
 
 
@@ -108,17 +113,17 @@ def _hold_out(name: str, examples: Sequence[Example]) -> tuple[list[Example], li
 
 
 def _test(
-    looker: Looker, heads: list[Head], examples: list[Example], name: str, progress: Progress
+    models: Models, heads: list[Head], examples: list[Example], name: str, progress: Progress
 ) -> HeldOut:
-    shape = looker.model.layers, looker.model.heads_per_layer
+    shape = models.encoder.model.layers, models.encoder.model.heads_per_layer
     results = []
     for done, example in enumerate(examples):
         progress(f"Testing on held-out questions of {name}", done, len(examples))
         drawn = (random_heads(*shape, len(heads), n, example.question) for n in range(RANDOM_DRAWS))
         views = PageView.of(example.pdf, example.pages)
-        attention = attend_with_each(looker, views, example.question, [heads, *drawn])
+        attention = attend_with_each(models, views, example.question, [heads, *drawn])
         results.append(
-            [recall_and_share(example, top_patches(a, looker.settings.top_patches)) for a in attention]
+            [recall_and_share(example, top_patches(a, models.settings.top_patches)) for a in attention]
         )
     recalls, shares = np.mean(results, axis=0).T
     return HeldOut(len(examples), float(recalls[0]), float(shares[0]), float(recalls[1:].mean()))

@@ -6,9 +6,10 @@ from vera_retriever.documents import ReadOptions, read_document, text_source
 from vera_retriever.heads.examples import locate
 from vera_retriever.heads.facts import Inventor
 from vera_retriever.heads.score import best_heads, coverage
-from vera_retriever.looking import Looker, PageView
 from vera_retriever.model.tokens import Head
+from vera_retriever.models import Models
 from vera_retriever.progress import Progress, silent
+from vera_retriever.vision.views import PageView
 
 NEEDLES_A_TEXT = 4
 OCR_TEXTS, OCR_CHARACTERS = 4, 4000
@@ -27,28 +28,29 @@ def haystack(characters: int, seed: int) -> tuple[str, list[tuple[str, str]]]:
     return "\n\n".join(paragraphs), [(f"What is the pass key for {name}?", number) for name, number in keys]
 
 
-def find_ocr_heads(looker: Looker, progress: Progress = silent) -> list[Head]:
+def find_ocr_heads(models: Models, progress: Progress = silent) -> list[Head]:
     """Every head, ranked by how often its strongest attention is on the key while the key is written out.
 
     The right key is fed to the model, so the test also works for one that would get it wrong.
     """
-    model = looker.model
+    model = models.encoder.model
     hits, weight = np.zeros((2, len(model.all_heads)))
     for seed in range(OCR_TEXTS):
         progress("Finding OCR heads", seed, OCR_TEXTS)
         text, needles = haystack(OCR_CHARACTERS, seed)
-        document = read_document(text_source(text, "needle"), ReadOptions(density=looker.settings.density))
+        document = read_document(text_source(text, "needle"), ReadOptions(density=models.settings.density))
         views = PageView.of(document.pdf, document.pages)
         for question, key in needles:
             boxes = locate(document.pages, [key])
             on_key = [
-                coverage(looker.features(v).boxes.numpy(), boxes.get(v.page.number, ())) > 0 for v in views
+                coverage(models.encoder.features(v).boxes.numpy(), boxes.get(v.page.number, ())) > 0
+                for v in views
             ]
             prompt, answer = model.prompter.question(question).segment, model.prompter.plain(" " + key)
             # Each token of the answer is chosen at the token before it.
             readers = [slice(len(prompt) + at - 1, len(prompt) + at) for at in range(len(answer))]
             reading = model.read(
-                [prompt, answer], looker.context(views), heads=model.all_heads, readers=readers
+                [prompt, answer], models.contexts.read(views), heads=model.all_heads, readers=readers
             )
             at_key = reading.patch_attention.numpy()[..., np.concatenate(on_key)]
             hits += (at_key.max(axis=-1) == reading.attention.numpy().max(axis=-1)).sum(axis=0)

@@ -1,15 +1,12 @@
-"""Bounded caches: vision features on disk, and keys and values in memory."""
+"""Encoded pages on disk."""
 
 import hashlib
 import os
 import shutil
 import tempfile
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from safetensors import SafetensorError
 
@@ -17,7 +14,6 @@ from safetensors import SafetensorError
 if TYPE_CHECKING:
     from vera_retriever.model.tokens import Segment
 
-Value = TypeVar("Value")
 
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -93,36 +89,3 @@ class FeatureCache:
             used -= status.st_size
             with suppress(OSError):
                 path.parent.rmdir()
-
-
-class MemoryCache(Generic[Value]):
-    """Keeps the most recently used values, up to `limit` in total size."""
-
-    def __init__(self, limit: int, size: Callable[[Value], int]) -> None:
-        self._limit = limit
-        self._size = size
-        self._used = 0
-        self._values: OrderedDict[Hashable, Value] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def get(self, key: Hashable) -> Value | None:
-        with self._lock:
-            if key in self._values:
-                self._values.move_to_end(key)
-            return self._values.get(key)
-
-    def put(self, key: Hashable, value: Value) -> Value:
-        with self._lock:
-            if key in self._values:
-                self._used -= self._size(self._values.pop(key))
-            if self._size(value) <= self._limit:
-                self._values[key] = value
-                self._used += self._size(value)
-            while self._used > self._limit:
-                self._used -= self._size(self._values.popitem(last=False)[1])
-        return value
-
-    def clear(self) -> None:
-        with self._lock:
-            self._values.clear()
-            self._used = 0

@@ -120,9 +120,11 @@ class VisionLanguageModel:
             logits,
         )
 
-    def read_pages(self, pages: Sequence[Segment], depth: int | None = None) -> Context:
+    def read_pages(
+        self, pages: Sequence[Segment], depth: int | None = None, masked: Sequence[Head] = ()
+    ) -> Context:
         """The start of a conversation about `pages`, from which any number of questions can resume."""
-        return self.read([self.prompter.opening, *pages], depth=depth).context
+        return self.read([self.prompter.opening, *pages], depth=depth, masked=masked).context
 
     def _decoder_inputs(
         self, segments: Sequence[Segment], ids: Tensor, positions: Tensor, is_patch: Tensor

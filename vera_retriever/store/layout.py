@@ -20,7 +20,7 @@ from lancedb.expr import Expr, col, lit
 
 from vera_retriever.pages import Box, Page, Row
 from vera_retriever.store.records import DocumentRecord, Entry, Vectors
-from vera_retriever.store.terms import search_terms
+from vera_retriever.text.terms import search_terms
 
 TABLE = "documents"
 TEXTLESS_BELOW = 100  # characters outside the margins: a title or a caption, but not a paragraph

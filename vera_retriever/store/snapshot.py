@@ -16,8 +16,8 @@ from vera_retriever.pages import Page
 from vera_retriever.store import layout
 from vera_retriever.store.folder import Folder, pdf_name
 from vera_retriever.store.records import DocumentRecord, Hit, Vectors
-from vera_retriever.store.terms import search_terms
 from vera_retriever.store.version import Version
+from vera_retriever.text.terms import search_terms
 
 EXACT_UP_TO_PAGES = 2_000  # a filter that leaves no more is searched without the vector index
 MAX_TIED = 4_096  # chunks fetched to settle a tie for the last place

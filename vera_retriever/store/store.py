@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,13 +12,12 @@ from lancedb.expr import Expr, col
 from lancedb.table import Table
 
 from vera_retriever.errors import StoreError, UsageError
-from vera_retriever.pages import Page
 from vera_retriever.store import layout, upkeep
 from vera_retriever.store.filters import Where, clean_filter
 from vera_retriever.store.folder import Folder, pdf_name
 from vera_retriever.store.journal import Journal
 from vera_retriever.store.locks import Confirm, Locks
-from vera_retriever.store.records import DocumentRecord, Entry, Vectors
+from vera_retriever.store.records import DocumentRecord, Entry
 from vera_retriever.store.snapshot import Snapshot
 from vera_retriever.store.version import Version
 
@@ -99,32 +98,6 @@ class Store:
                 stale = col("document").isin([record.id for record in replaced]) if replaced else None
                 _commit(table, rows, overwrite=bool(stored), stale=stale)
             self._tidy(table, more_to_come=True)
-
-    def update_page(
-        self,
-        record: DocumentRecord,
-        page: Page,
-        chunks: Sequence[str],
-        vectors: Vectors,
-        patience: float = 1.0,
-    ) -> None:
-        """Keep the words read from a page's pictures.
-
-        Does nothing if the document has changed, the index is read-only, or another writer keeps it for more
-        than `patience` seconds: the words can be read again.
-        """
-        with suppress(StoreError), self._folder.explaining("change"), self._locks.writer(patience):
-            table = self._open_table()
-            stored = Version(table)
-            if table is None or not _same_content(stored.records([record.id]).get(record.id), record):
-                return
-            rows = layout.page_rows(record.id, page, chunks, iter(vectors))
-            mark = col("key").isin([layout.page_key("t", record.id, page.number)])
-            old = stored.column("key", mark | layout.under(layout.page_key("c", record.id, page.number)))
-            stale = sorted(set(old).difference(row["key"] for row in rows))
-            with self._journalled(table, len(rows), [], [], drops_chunks=True):
-                _commit(table, rows, overwrite=True, stale=col("key").isin(stale) if stale else None)
-            self._tidy(table, more_to_come=False)
 
     def delete(self, document_id: str, forget: Forget = _keep) -> DocumentRecord:
         return self.delete_many([document_id], forget)[0]

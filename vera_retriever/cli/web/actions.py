@@ -9,7 +9,7 @@ from pathlib import Path
 from vera_retriever.errors import UsageError, VERAError
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.index import VERAIndex
-from vera_retriever.settings import Method
+from vera_retriever.settings import SearchMethod
 
 METHODS = {
     "Fused": "Text search picks the pages; attention and text scores pick the rows.",
@@ -56,7 +56,11 @@ def compare(index: VERAIndex, question: str, k: int, source: str) -> list[list[E
     settings = index.settings.model_dump(exclude_unset=True)
     settings["attention"] = False
     with VERAIndex(index.path, **settings) as text_only:
-        ways: list[tuple[VERAIndex, Method]] = [(index, "fused"), (index, "paper"), (text_only, "fused")]
+        ways: list[tuple[VERAIndex, SearchMethod]] = [
+            (index, "fused"),
+            (index, "paper"),
+            (text_only, "fused"),
+        ]
         return [list(way.search(question, k=k, method=method, where=where)) for way, method in ways]
 
 

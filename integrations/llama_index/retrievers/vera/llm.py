@@ -23,7 +23,7 @@ from PIL import Image
 from pydantic import ConfigDict, Field, PositiveInt
 
 from vera_retriever import UsageError, VERAIndex
-from vera_retriever.adapting.conventions import read_image
+from vera_retriever.adapters.conventions import read_image
 
 _ROLES = {"system": "system", "developer": "system", "assistant": "assistant", "model": "assistant"}
 

@@ -15,8 +15,8 @@ from llama_index.core.schema import (
 )
 
 from vera_retriever import Evidence
-from vera_retriever.adapting.conventions import describe
-from vera_retriever.adapting.excerpts import Excerpt
+from vera_retriever.adapters.conventions import describe
+from vera_retriever.adapters.excerpts import Excerpt
 from vera_retriever.evidence.sheets import MIME_TYPE, gather_sheets, to_base64
 
 # The only metadata of a stored document that a prompt shows is what says where the passage is.

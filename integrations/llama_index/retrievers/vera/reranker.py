@@ -6,7 +6,7 @@ from llama_index.retrievers.vera.nodes import to_excerpt, to_image_nodes, to_tex
 from pydantic import AliasChoices, ConfigDict, Field, PositiveInt
 
 from vera_retriever import UsageError, VERAIndex
-from vera_retriever.adapting.excerpts import rerank_excerpts
+from vera_retriever.adapters.excerpts import rerank_excerpts
 
 
 class VERAReranker(BaseNodePostprocessor):

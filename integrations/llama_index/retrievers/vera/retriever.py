@@ -14,9 +14,9 @@ from llama_index.retrievers.vera.nodes import to_excerpt, to_image_nodes, to_tex
 from pydantic import ConfigDict, PositiveInt, validate_call
 
 from vera_retriever import VERAIndex
-from vera_retriever.adapting.conventions import all_of, open_index
-from vera_retriever.adapting.excerpts import add_excerpts
-from vera_retriever.settings import Method
+from vera_retriever.adapters.conventions import all_of, open_index
+from vera_retriever.adapters.excerpts import add_excerpts
+from vera_retriever.settings import SearchMethod
 
 
 class VERARetriever(BaseRetriever):
@@ -32,7 +32,7 @@ class VERARetriever(BaseRetriever):
         index: VERAIndex,
         k: PositiveInt = 4,
         *,
-        method: Method = "fused",
+        method: SearchMethod = "fused",
         filters: MetadataFilters | None = None,
         where: dict[str, Any] | None = None,
         images: bool = False,

@@ -7,7 +7,7 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import ImageNode
 from llama_index.core.tools import FunctionTool
 
-from vera_retriever.adapting.conventions import TOOL_DESCRIPTION, TOOL_NAME, cited_texts
+from vera_retriever.adapters.conventions import TOOL_DESCRIPTION, TOOL_NAME, cited_texts
 
 
 def create_vera_tool(

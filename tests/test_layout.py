@@ -1,0 +1,45 @@
+"""Imports point one way, and each library that needs care has one user."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "vera_retriever"
+LAYERS = """errors progress pages settings text documents model store units evidence vision models ranking search
+answering indexing index adapters heads evaluation serving __init__ cli""".split()
+READER_LAYERS = "layout ocr pdf typeset formats".split()
+ONLY_USER = {"pymupdf": "documents", "lancedb": "store", "Stemmer": "text"}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module.split(".")
+
+
+def modules():
+    return [(path.relative_to(PACKAGE).with_suffix("").parts, path) for path in PACKAGE.rglob("*.py")]
+
+
+@pytest.mark.parametrize(("within", "layers"), [((), LAYERS), (("documents",), READER_LAYERS)])
+def test_each_part_imports_only_parts_above_it(within, layers):
+    depth, prefix = len(within), ["vera_retriever", *within]
+    upward = [
+        (str(path), name)
+        for parts, path in modules()
+        if parts[:depth] == within and (not within or parts[depth] in layers)
+        for name in imports(path)
+        if name[: depth + 1] == prefix
+        and set(name[depth + 1 : depth + 2]) & set(layers[layers.index(parts[depth]) + 1 :])
+    ]
+    assert upward == []
+
+
+def test_libraries_that_need_care_have_one_user():
+    users = {
+        (name[0], parts[0]) for parts, path in modules() for name in imports(path) if name[0] in ONLY_USER
+    }
+    assert users - {("Stemmer", "evaluation")} <= set(ONLY_USER.items())

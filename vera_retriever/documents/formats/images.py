@@ -1,0 +1,78 @@
+"""Image files as PDFs, a page for each frame."""
+
+import io
+import re
+import warnings
+
+import numpy as np
+import pymupdf
+from PIL import ExifTags, Image, ImageOps
+
+from vera_retriever.documents.engine import opened, save
+from vera_retriever.documents.formats.base import Format
+from vera_retriever.documents.options import MAX_PIXELS, Unreadable, check_page_count, check_pixels
+
+_FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF")
+_SIGNATURE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP|II[*+]\0|MM\0[*+]|GIF8[79]a|BM....\0\0\0\0", re.S
+)
+_ASSUMED_DPI = 150.0
+
+
+def image_to_pdf(data: bytes) -> bytes:
+    with opened() as document, warnings.catch_warnings():
+        warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # We have a limit of our own.
+        try:
+            image = Image.open(io.BytesIO(data), formats=_FORMATS)
+            # Only a TIFF's frames are pages; those of other formats are animation or previews.
+            frames = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+            check_page_count(frames)
+            for frame in range(frames):
+                image.seek(frame)
+                check_pixels(*image.size)
+                _add_page(document, image, data)
+        except Image.DecompressionBombError:
+            raise Unreadable(f"the image is over the limit of {MAX_PIXELS:,} pixels") from None
+        except (OSError, SyntaxError, ValueError, TypeError, EOFError):  # What Pillow's decoders raise.
+            raise Unreadable("the image is truncated or damaged") from None
+        return save(document)
+
+
+def _add_page(document: pymupdf.Document, image: Image.Image, original: bytes) -> None:
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    # A fax has fewer lines than dots to the inch.
+    x_dpi, y_dpi = (
+        float(dpi) if 50 <= dpi <= 2400 else _ASSUMED_DPI for dpi in image.info.get("dpi", (0, 0))
+    )
+    if orientation >= 5:
+        x_dpi, y_dpi = y_dpi, x_dpi
+    photograph = image.format in ("JPEG", "MPO")
+    unchanged = photograph and orientation == 1 and image.mode in ("L", "RGB")
+    image.load()
+    if not unchanged:
+        image = _on_white(ImageOps.exif_transpose(image))
+        encoded = io.BytesIO()
+        image.save(encoded, "JPEG" if photograph else "PNG", quality=92, compress_level=1)
+        original = encoded.getvalue()
+    page = document.new_page(width=image.width * 72 / x_dpi, height=image.height * 72 / y_dpi)
+    page.insert_image(page.rect, stream=original, keep_proportion=False)
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    """The image as a viewer shows it, in at most 8 bits a channel and with no transparency."""
+    if image.mode.startswith(("I", "F")):
+        values = np.asarray(image, dtype=np.float32)
+        return Image.fromarray((values.clip(0) * (255 / (float(values.max()) or 1))).astype(np.uint8))
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+        paper = Image.new("RGB", image.size, "white")
+        paper.paste(image, mask=image)
+        return paper
+    return image if image.mode in ("1", "L", "RGB") else image.convert("RGB")
+
+
+IMAGE = Format(
+    frozenset({".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif"}),
+    lambda file: bool(_SIGNATURE.match(file.data)),
+    lambda file: image_to_pdf(file.data),
+)

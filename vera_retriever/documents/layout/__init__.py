@@ -1,0 +1,1 @@
+"""A page's phrases as lines, columns, blocks and tables."""

@@ -1,0 +1,126 @@
+"""A page's phrases as rows in reading order."""
+
+from collections import defaultdict
+from operator import attrgetter
+from statistics import median
+
+from vera_retriever.documents.layout.blanks import mark_blanks
+from vera_retriever.documents.layout.blocks import Block, Body, group_blocks
+from vera_retriever.documents.layout.columns import link_wrapped_lines, split_columns
+from vera_retriever.documents.layout.grids import find_grids, join_rules
+from vera_retriever.documents.layout.initials import join_initials
+from vera_retriever.documents.layout.lines import Line, join_lines
+from vera_retriever.documents.phrases import SENTENCE_END, Phrase
+from vera_retriever.documents.rects import Rect, as_box, bounds, holds, upright
+from vera_retriever.pages import Row
+
+
+def lay_out(
+    phrases: list[Phrase], width: float, height: float, figures: list[Rect], rules: list[Rect]
+) -> tuple[Row, ...]:
+    """The rows of a page of `width` by `height` points. The words inside each figure make one block."""
+    insets = []
+    for figure in figures:
+        inside = [phrase for phrase in phrases if _is_label(phrase, figure)]
+        if inside:
+            phrases = [phrase for phrase in phrases if not _is_label(phrase, figure)]
+            insets.append(
+                Block("figure", [line for block in _blocks(inside, [], []) for line in block.lines])
+            )
+    return tuple(
+        Row(line.text, as_box(line.box, width, height), number, block.kind)
+        for number, block in enumerate(_blocks(phrases, rules, insets))
+        for line in (mark_blanks(block.lines) if block.kind == "table" else block.lines)
+    )
+
+
+def _is_label(phrase: Phrase, figure: Rect) -> bool:
+    """An image's bounds may reach under the prose beside it."""
+    return (
+        holds(figure, phrase.box)
+        and figure[0] - phrase.size < phrase.box[0]
+        and phrase.box[2] < figure[2] + phrase.size
+    )
+
+
+def _blocks(phrases: list[Phrase], rules: list[Rect], insets: list[Block]) -> list[Block]:
+    """The blocks of the commonest direction, with the insets and the text of other directions among them."""
+    by_turn = defaultdict(list)
+    for phrase in phrases:
+        by_turn[phrase.turn].append(phrase)
+    turns = sorted(by_turn, key=lambda turn: -sum([len(phrase.text) for phrase in by_turn[turn]]))
+    if not turns:
+        return insets
+    blocks, *others = (_upright_blocks(by_turn[turn], rules) for turn in turns)
+    for inset in [[inset] for inset in insets] + others:
+        position = _position(blocks, inset, turns[0])
+        blocks[position:position] = inset
+    return blocks
+
+
+def _upright_blocks(phrases: list[Phrase], rules: list[Rect]) -> list[Block]:
+    turn = phrases[0].turn
+    if turn % 90:  # Watermarks and slanted labels.
+        return [Block("text", [Line([phrase])]) for phrase in phrases]
+    phrases = join_initials(sorted(phrases, key=attrgetter("baseline", "left")))
+    link_wrapped_lines(phrases)
+    body = _body(phrases)
+    rules = [upright(rule, turn) for rule in rules] if turn else rules
+    grids = list(find_grids(phrases, rules))
+    ruled = {phrase for inside, _ in grids for phrase in inside}
+    blocks = _flowing_blocks([phrase for phrase in phrases if phrase not in ruled], body, rules)
+    for _, rows in grids:
+        table = Block("table", rows)
+        blocks.insert(_position(blocks, [table], turn), table)
+    return blocks
+
+
+def _flowing_blocks(phrases: list[Phrase], body: Body, rules: list[Rect]) -> list[Block]:
+    rules = [rule for rule in rules if rule[2] - rule[0] > 10]  # Only those that run along the lines.
+    regions = split_columns(phrases, join_rules(rules))
+    blocks: list[Block] = []
+    for region in regions:
+        first, *rest = group_blocks(join_lines(region), body, rules)
+        # A paragraph that narrows to pass a figure lies in two regions.
+        if (
+            blocks
+            and blocks[-1].kind == first.kind == "text"
+            and _runs_into(blocks[-1].lines[-1], first.lines[0], body)
+        ):
+            blocks[-1].lines.extend(first.lines)
+        else:
+            blocks.append(first)
+        blocks += rest
+    return blocks
+
+
+def _runs_into(above: Line, line: Line, body: Body) -> bool:
+    next_line = 0 < line.baseline - above.baseline < 1.25 * body.pitch * line.size
+    return next_line and abs(line.left - above.left) < line.size and not SENTENCE_END.search(above.text)
+
+
+def _body(phrases: list[Phrase]) -> Body:
+    remaining = sum([len(phrase.text) for phrase in phrases]) / 2
+    bold = sum([len(phrase.text) for phrase in phrases if phrase.bold]) > remaining
+    for phrase in sorted(phrases, key=attrgetter("size")):
+        remaining -= len(phrase.text)
+        if remaining <= 0:
+            break
+    pitches = [(p.wraps_to.baseline - p.baseline) / p.size for p in phrases if p.wraps_to]
+    return Body(phrase.size, median(pitches) if pitches else 1.3, bold)
+
+
+def _position(blocks: list[Block], inset: list[Block], turn: int) -> int:
+    """Where an inset is read: before the block under it (its caption, often), else after the one above."""
+    left, top, right, _ = upright(bounds(line.box for block in inset for line in block.lines), turn)
+    starts = [(block.lines[0].baseline, index, block.lines) for index, block in enumerate(blocks)]
+    in_column = [
+        start for start in starts if any(line.left < right and line.right > left for line in start[2])
+    ]
+    above = [start[:2] for start in in_column if start[0] <= top]
+    below = [start[:2] for start in in_column if start[0] > top]
+    if not in_column:
+        return len(blocks)
+    if below and (not above or min(below)[1] <= max(above)[1] + 1):
+        return min(below)[1]
+    return max(above)[1] + 1 if above else 0

@@ -1,0 +1,96 @@
+"""Running Tesseract, and saying how to install it."""
+
+import os
+import shutil
+import sys
+from collections import ChainMap
+from functools import cache
+from types import ModuleType
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from PIL import Image
+
+from vera_retriever.documents.options import Unreadable
+from vera_retriever.documents.rects import Rect
+
+PAGE, BLOCK, SPARSE = 3, 6, 11
+"""Tesseract's ways of finding lines: as columns of text, as one block, or anywhere."""
+WORKERS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
+_TIMEOUT = 300
+
+
+class Word(NamedTuple):
+    """In pixels of the image that was read."""
+
+    text: str
+    box: Rect
+    confidence: float
+    baseline: float
+    size: float
+    line: int
+    sideways: bool
+
+
+@cache
+def _pytesseract() -> ModuleType:
+    from pytesseract import pytesseract  # Slow to import where pandas is installed.
+
+    # Pages run side by side, so one thread each. In os.environ, the limit would throttle torch too.
+    pytesseract.environ = ChainMap({"OMP_THREAD_LIMIT": "1"}, os.environ)
+    return pytesseract
+
+
+def why_unavailable(language: str) -> str | None:
+    """What is missing for OCR in `language`, and the command that installs it; None if nothing is."""
+    if not shutil.which(_pytesseract().tesseract_cmd):
+        return f"Tesseract is not installed; install it with: {_install_command([])}"
+    # Tesseract itself carries on without a missing language if another one is present.
+    installed = _pytesseract().get_languages()
+    missing = [code for code in language.split("+") if code not in installed]
+    if missing:
+        names = "+".join(missing)
+        return f"Tesseract has no {names} language pack; install it with: {_install_command(missing)}"
+    return None
+
+
+def _install_command(languages: list[str]) -> str:
+    if sys.platform == "darwin":
+        return "brew install tesseract-lang" if languages else "brew install tesseract"
+    if sys.platform == "win32":
+        return "winget install --interactive UB-Mannheim.TesseractOCR"
+    packs = [f"tesseract-ocr-{code.lower().replace('_', '-')}" for code in languages]
+    return f"sudo apt install {' '.join(packs) or 'tesseract-ocr'}"
+
+
+def recognise(image: Image.Image, language: str, mode: int) -> list[Word]:
+    image.format = "PPM"  # pytesseract writes the image out in this format, and PNG takes long.
+    try:
+        hocr = _pytesseract().image_to_pdf_or_hocr(
+            image, language, f"--psm {mode} --dpi 250", extension="hocr", timeout=_TIMEOUT
+        )
+    except RuntimeError as error:
+        raise Unreadable(f"Tesseract failed ({' '.join(str(error).split())[:200]})") from None
+    words = []
+    lines = (node for node in ElementTree.fromstring(hocr).iter() if "x_size" in node.get("title", ""))
+    for number, line in enumerate(lines):
+        facts = _facts(line)
+        slope, offset = facts.get("baseline", (0.0, 0.0))
+        left, _, _, bottom = facts["bbox"]
+        for node in line:
+            x0, y0, x1, y1 = _facts(node)["bbox"]
+            baseline = bottom + offset + slope * ((x0 + x1) / 2 - left)
+            sideways = (
+                "textangle" in facts or abs(slope) > 1 or ("baseline" not in facts and y1 - y0 > x1 - x0)
+            )
+            if text := "".join(node.itertext()).strip():
+                confidence = _facts(node)["x_wconf"][0]
+                words.append(
+                    Word(text, (x0, y0, x1, y1), confidence, baseline, facts["x_size"][0], number, sideways)
+                )
+    return words
+
+
+def _facts(node: ElementTree.Element) -> dict[str, list[float]]:
+    entries = (entry.split() for entry in node.get("title", "").split(";"))
+    return {name: [float(value) for value in values] for name, *values in entries}

@@ -1,0 +1,1 @@
+"""What a PDF page stores, cut down to what a person sees."""

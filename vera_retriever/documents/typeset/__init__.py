@@ -1,0 +1,1 @@
+"""Text laid out on pages of our own."""

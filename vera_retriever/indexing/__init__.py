@@ -1,0 +1,1 @@
+"""Adding documents and encoding their pages, here or on a Ray cluster."""

@@ -1,0 +1,226 @@
+"""Sources to stored documents: skip the unchanged, read and embed the rest in batches, and commit them."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vera_retriever.documents import ReadOptions, Source, read_all_pictures, read_document
+from vera_retriever.errors import DocumentError, VERAError
+from vera_retriever.indexing.cluster import workers
+from vera_retriever.progress import Progress, silent
+from vera_retriever.settings import Settings
+from vera_retriever.store import DocumentRecord, Entry, Forget, Store, clean_metadata, document_id
+from vera_retriever.store.records import Vectors
+from vera_retriever.units.chunks import page_chunks
+
+# A batch is one call of the embedder and one Ray task.
+BATCH_DOCUMENTS = 32
+BATCH_BYTES = 256_000
+# Work waits in memory until it passes one of these; the last bounds what a crash can cost.
+COMMIT_PAGES = 1_000
+COMMIT_BYTES = 64_000_000
+COMMIT_SECONDS = 10.0
+LOOKUP_DOCUMENTS = 1_000
+
+Metadata = Mapping[str, Any] | None
+
+
+class AddError(DocumentError):
+    """Some files could not be read. The others were added."""
+
+    def __init__(self, added: list[DocumentRecord], failures: list[DocumentError]) -> None:
+        super().__init__(added, failures)
+        self.added = added
+        self.failures = failures
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.failures))
+
+
+@dataclass(frozen=True)
+class _Job:
+    source: Source
+    """Holds its bytes, so that a worker needs no access to the file and reads what was hashed."""
+    name: str
+    content_hash: str
+    metadata: dict[str, Any]
+
+
+def add_sources(
+    store: Store,
+    sources: Sequence[Source],
+    options: ReadOptions,
+    settings: Settings,
+    metadata: Metadata | Sequence[Metadata],
+    progress: Progress,
+    forget: Forget,
+    ray: str | None = None,
+) -> list[DocumentRecord]:
+    """The records of `sources`, in order, once they are in `store`. Raises `AddError` if any cannot be read.
+
+    `metadata` is for all sources, or a list with one for each. None keeps what a document already has.
+    """
+    if isinstance(metadata, list | tuple):
+        labels = [None if each is None else clean_metadata(each) for each in metadata]
+    else:
+        labels = [None if metadata is None else clean_metadata(metadata)] * len(sources)  # type: ignore[arg-type]
+    # Of two sources with one identity, the later wins.
+    wanted = {document_id(source.key): (source, label) for source, label in zip(sources, labels, strict=True)}
+    run = _Run(store, options)
+    if ray is None:
+        read = partial(_prepare, options=options, settings=settings, progress=progress)
+    else:
+        # Workers never open the index, so they get no keys to it.
+        public = settings.model_copy(update={"storage_options": {}})
+        read = partial(_prepare, options=options, settings=public, progress=silent)
+    with workers(ray) as spread:
+        try:
+            for outcomes in spread(read, _batches(run.jobs(wanted))):
+                run.take(outcomes)
+                if ray is not None:
+                    progress("Reading on the cluster", len(run.outcomes), len(wanted))
+        finally:
+            run.commit()
+    store.finish(forget)
+    added = [each for id_ in wanted if isinstance(each := run.outcomes[id_], DocumentRecord)]
+    if failures := [each for id_ in wanted if isinstance(each := run.outcomes[id_], DocumentError)]:
+        raise AddError(added, failures)
+    return added
+
+
+class _Run:
+    """What became of each source, and what awaits the next commit."""
+
+    def __init__(self, store: Store, options: ReadOptions) -> None:
+        self.outcomes: dict[str, DocumentRecord | DocumentError] = {}
+        self._store = store
+        self._options = options
+        self._entries: list[Entry] = []
+        self._relabelled: list[DocumentRecord] = []
+        self._committed_at = time.monotonic()
+
+    def jobs(self, wanted: dict[str, tuple[Source, dict[str, Any] | None]]) -> Iterator[_Job]:
+        """The sources that need reading."""
+        ids = iter(wanted)
+        while group := list(islice(ids, LOOKUP_DOCUMENTS)):
+            with self._store.read() as snapshot:
+                stored = snapshot.find(group)
+            for id_ in group:
+                try:
+                    if job := self._plan(*wanted[id_], stored.get(id_)):
+                        yield job
+                except DocumentError as error:
+                    self.outcomes[id_] = error
+
+    def take(self, outcomes: Mapping[str, Entry | DocumentError]) -> None:
+        for id_, outcome in outcomes.items():
+            self.outcomes[id_] = outcome.record if isinstance(outcome, Entry) else outcome
+        self._entries += [outcome for outcome in outcomes.values() if isinstance(outcome, Entry)]
+        if (
+            sum(entry.record.pages for entry in self._entries) >= COMMIT_PAGES
+            or sum(len(entry.pdf) for entry in self._entries) >= COMMIT_BYTES
+            or time.monotonic() - self._committed_at >= COMMIT_SECONDS
+        ):
+            self.commit()
+
+    def commit(self) -> None:
+        entries, relabelled, self._entries, self._relabelled = self._entries, self._relabelled, [], []
+        if entries or relabelled:
+            self._store.write(entries, relabelled)
+        self._committed_at = time.monotonic()
+
+    def _plan(
+        self, source: Source, metadata: dict[str, Any] | None, stored: DocumentRecord | None
+    ) -> _Job | None:
+        content = source.read()
+        content_hash = hashlib.sha256(content).hexdigest()
+        if metadata is None:
+            metadata = stored.metadata if stored else {}
+        unchanged = [_fingerprint(content_hash, self._options, typeset) for typeset in (True, False)]
+        if stored is None or stored.fingerprint not in unchanged:
+            return _Job(_loaded(source, content), source.name, content_hash, metadata)
+        record = self.outcomes[stored.id] = replace(stored, source=source.name, metadata=metadata)
+        # As text, because in Python True equals 1.
+        if json.dumps(record.to_dict(), sort_keys=True) != json.dumps(stored.to_dict(), sort_keys=True):
+            self._relabelled.append(record)
+        return None
+
+
+def _loaded(source: Source, content: bytes) -> Source:
+    """Once the path is gone, the reader has only the name to take the extension from."""
+    path = source.content
+    renamed = isinstance(path, Path) and path.suffix != Path(source.name).suffix
+    return replace(source, name=str(path) if renamed else source.name, content=content)
+
+
+def _fingerprint(content_hash: str, options: ReadOptions, typeset: bool) -> str:
+    """Only the options that shape this kind of document count. The password is never one of them."""
+    shaping = [float(options.density)] if typeset else [options.ocr, options.ocr_language]
+    return hashlib.sha256(json.dumps([content_hash, *shaping]).encode()).hexdigest()
+
+
+def _batches(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:
+    batch: list[_Job] = []
+    for job in jobs:
+        batch.append(job)
+        if len(batch) >= BATCH_DOCUMENTS or sum(len(each.source.read()) for each in batch) >= BATCH_BYTES:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _prepare(
+    jobs: list[_Job], options: ReadOptions, settings: Settings, progress: Progress
+) -> dict[str, Entry | DocumentError]:
+    """Read and embed a batch, in this process or on a Ray worker. Writes nothing, so it can be run twice."""
+    outcomes: dict[str, Entry | DocumentError] = {}
+    read = []
+    for job in jobs:
+        id_ = document_id(job.source.key)
+        try:
+            document = read_all_pictures(
+                read_document(job.source, options, progress), options.ocr_language, progress
+            )
+        except DocumentError as error:
+            # A new error, whose lack of a traceback lets the file's bytes go.
+            outcomes[id_] = DocumentError(str(error))
+            continue
+        except VERAError:
+            raise
+        except Exception as error:  # One odd file must not stop a folder of thousands.
+            outcomes[id_] = DocumentError(f"{job.name}: reading failed with {error!r}.")
+            continue
+        digest = hashlib.sha256(document.pdf).hexdigest()
+        typeset = any(row.span for page in document.pages for row in page.rows)
+        fingerprint = _fingerprint(job.content_hash, options, typeset)
+        count, language = len(document.pages), options.ocr_language
+        record = DocumentRecord(id_, job.name, count, job.metadata, digest, language, fingerprint)
+        read.append((record, document, [page_chunks(page) for page in document.pages]))
+    if read:
+        texts = [text for _, _, chunks in read for page in chunks for text in page]
+        vectors = _embed(texts, settings, progress)
+        for record, document, chunks in read:
+            count = sum(map(len, chunks))
+            outcomes[record.id] = Entry(record, document.pdf, document.pages, chunks, vectors[:count])
+            vectors = vectors[count:]
+    return outcomes
+
+
+def _embed(texts: list[str], settings: Settings, progress: Progress) -> Vectors:
+    """In slices, which bounds the tokenizer's memory on a long document and lets progress show."""
+    from vera_retriever.model.text import load_embedder  # Loads torch, which an unchanged file does not need.
+
+    embedder, slices = load_embedder(settings.embedder, settings.device), []
+    for start in range(0, len(texts) or 1, 256):
+        progress("Indexing the text", start, len(texts))
+        slices.append(embedder.embed_passages(texts[start : start + 256]))
+    return np.concatenate(slices)

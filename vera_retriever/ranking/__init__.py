@@ -1,0 +1,1 @@
+"""What is known about each unit in, scores out. No model is run here."""

@@ -1,0 +1,21 @@
+"""Values compared within a pool or a paragraph."""
+
+import numpy as np
+
+
+def group_max(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each value, the largest in its group."""
+    best = np.full(groups.max() + 1, -np.inf)
+    np.maximum.at(best, groups, values)
+    return best[groups]
+
+
+def group_sum(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each value, the total of its group."""
+    return np.bincount(groups, weights=values)[groups]
+
+
+def closeness(values: np.ndarray) -> np.ndarray:
+    """1 for the highest value, falling with the number of distinct values above."""
+    distinct, positions = np.unique(-values, return_inverse=True)
+    return np.where(positions == len(distinct) - 1, 0.0, 2 / (2 + positions))

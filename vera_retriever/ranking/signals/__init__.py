@@ -1,0 +1,1 @@
+"""A file for each kind of signal; `ranking/columns.py` lists them."""

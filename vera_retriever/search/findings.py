@@ -1,0 +1,37 @@
+"""What a search hands to whoever answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from vera_retriever.evidence.passages import Passage
+from vera_retriever.evidence.results import Results
+from vera_retriever.search.page_set import PageSet
+from vera_retriever.units.patches import PatchWeights
+from vera_retriever.units.pool import PageKey
+
+
+@dataclass(frozen=True)
+class Findings:
+    pages: PageSet
+    passages: Sequence[Passage]
+    evidence: Results
+    """One for each of `passages`."""
+    looked_at: Sequence[PageKey]
+    least_share: float
+    """Of the best score, which a passage needs to be quoted to a model."""
+
+    @classmethod
+    def of(
+        cls,
+        pages: PageSet,
+        passages: Sequence[Passage] = (),
+        attention: Mapping[PageKey, PatchWeights] | None = None,
+        looked_at: Sequence[PageKey] = (),
+        least_share: float = 0.0,
+    ) -> "Findings":
+        evidence = Results(pages.evidence(passage, attention or {}) for passage in passages)
+        return cls(pages, passages, evidence, looked_at, least_share)
+
+    @property
+    def quoted(self) -> list[str]:
+        return [e.in_context for e in self.evidence if e.score >= self.least_share * self.evidence[0].score]

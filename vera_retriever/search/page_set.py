@@ -1,0 +1,134 @@
+"""The pages at hand for one question, and the evidence made from them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Protocol
+
+from PIL.Image import Image
+
+from vera_retriever.documents import render_page
+from vera_retriever.evidence.passages import Passage
+from vera_retriever.evidence.results import Evidence
+from vera_retriever.pages import Page
+from vera_retriever.store import DocumentRecord
+from vera_retriever.units.patches import PatchWeights
+from vera_retriever.units.pool import PageKey
+from vera_retriever.vision.views import PageView
+
+HELD_BYTES = 64 * 2**20
+"""Results hold their documents up to this size, so that they can be drawn after the index has changed."""
+TABLE_PAGES = 30
+"""How far back a table is followed to its headers."""
+PICTURE_PIXELS = 1600
+"""The long side of a page drawn for people and hosted models."""
+
+
+class Documents(Protocol):
+    """A view of an index, or documents held in memory."""
+
+    def record(self, document_id: str) -> DocumentRecord: ...
+
+    def pages(self, document_id: str, numbers: Iterable[int] | None = None) -> list[Page]: ...
+
+    def pdf(self, document_id: str) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class PagePicture:
+    load: Callable[[], bytes] = field(repr=False)
+    number: int
+    width: float
+    height: float
+
+    @property
+    def pdf(self) -> bytes:
+        return self.load()
+
+    def draw(self) -> Image:
+        scale = PICTURE_PIXELS / max(self.width, self.height)
+        size = max(round(self.width * scale), 1), max(round(self.height * scale), 1)
+        return render_page(self.pdf, self.number, size)
+
+
+class PageSet:
+    def __init__(
+        self,
+        documents: Documents,
+        later: Callable[[DocumentRecord], bytes] | None = None,
+        stored: bool = True,
+    ) -> None:
+        """`later` fetches documents that are too large for evidence to hold."""
+        self._later = later
+        self._stored = stored
+        self._held: dict[str, bytes] = {}
+        self.documents = documents
+        self.fetched: dict[PageKey, Page] = {}
+        self._last_pdf = "", b""
+
+    def fetch(self, keys: Iterable[PageKey], *, neighbours: bool = False) -> None:
+        wanted: dict[str, set[int]] = defaultdict(set)
+        for document, number in keys:
+            last = self.documents.record(document).pages
+            near = range(max(number - 1, 1), min(number + 1, last) + 1) if neighbours else [number]
+            wanted[document] |= {n for n in near if (document, n) not in self.fetched}
+        for document, numbers in wanted.items():
+            if numbers:
+                pages = self.documents.pages(document, sorted(numbers))
+                self.fetched |= {(document, page.number): page for page in pages}
+
+    def fetch_table_starts(self, keys: Iterable[PageKey]) -> None:
+        """Go back from each page for as long as one table runs over the break."""
+        for document, last in keys:
+            for number in range(last, max(last - TABLE_PAGES, 1), -1):
+                rows = [row for row in self.fetched[document, number].rows if row.kind != "margin"]
+                if not rows or rows[0].kind != "table" or (number < last and rows[0].block != rows[-1].block):
+                    break
+                self.fetch([(document, number - 1)])
+
+    def in_order(self, keys: Iterable[PageKey]) -> list[PageKey]:
+        """Reading order, which is the same for any question, so that the model's work on a set is reused."""
+        return sorted(set(keys), key=lambda key: (self.documents.record(key[0]).source, key))
+
+    def pdf(self, document: str) -> bytes:
+        digest = self.documents.record(document).digest
+        if self._last_pdf[0] != digest:
+            self._last_pdf = digest, self.documents.pdf(document)
+        return self._last_pdf[1]
+
+    def view(self, key: PageKey) -> PageView:
+        return PageView(
+            self.documents.record(key[0]).digest, self.fetched[key], lambda: self.pdf(key[0]), self._stored
+        )
+
+    def evidence(self, passage: Passage, attention: Mapping[PageKey, PatchWeights]) -> Evidence:
+        evidence = None
+        for key, boxes in reversed(passage.boxes.items()):
+            record, page = self.documents.record(key[0]), self.fetched[key]
+            evidence = Evidence(
+                text=passage.text,
+                source=record.source,
+                page=page.number,
+                page_label=page.label,
+                boxes=[[round(float(edge), 5) for edge in box] for box in boxes],
+                score=round(passage.score, 6),
+                metadata=deepcopy(record.metadata),
+                document_id=record.id,
+                total_pages=record.pages,
+                drawable=PagePicture(self._loader(record), page.number, page.width, page.height),
+                attention=attention.get(key),
+                span=passage.span,
+                continuation=evidence,
+                heading=passage.heading,
+            )
+        assert evidence is not None
+        return evidence
+
+    def _loader(self, record: DocumentRecord) -> Callable[[], bytes]:
+        if record.id not in self._held:
+            if self._later and sum(map(len, self._held.values())) > HELD_BYTES:
+                return partial(self._later, record)
+            self._held[record.id] = self.pdf(record.id)
+        return partial(bytes, self._held[record.id])

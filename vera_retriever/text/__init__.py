@@ -1,0 +1,1 @@
+"""Every rule about scripts, sentences and words, once."""

@@ -1,0 +1,63 @@
+"""Word matching between a question and units, in any script."""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+
+from vera_retriever.text.scripts import CJK, FULL_WIDTH, THAI
+from vera_retriever.text.terms import search_terms
+
+Terms = frozenset[str]
+
+UNSPACED = CJK + FULL_WIDTH + THAI
+_TOKEN = re.compile(f"[{UNSPACED}](?<=\\w)|\\d+(?:[.,]\\d+)*|[^\\W\\d{UNSPACED}]+")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ing|e[sdn]|[sey])$")
+STEM_LETTERS = 6
+# Rare in documents and so weighty, yet they say nothing of the subject.
+_ASKING = frozenset("what which who whom whose when where why how do doe does did they many much".split())
+_ENGLISH = frozenset("the of and to is are was were for with that by what which how".split())
+_FOREIGN = frozenset(
+    "der die das und ist von wie welche wurde le les des est et du une el los las que del por para "
+    "di che della não uma het een och är się nie ve bir yang".split()
+)
+
+
+@lru_cache(maxsize=8192)
+def _tokens(text: str) -> tuple[str, ...]:
+    return tuple(_TOKEN.findall(search_terms(text).casefold()))
+
+
+@lru_cache(maxsize=8192)
+def _stems(text: str) -> tuple[str, ...]:
+    words = (word for word in _tokens(text) if word not in _ASKING)
+    return tuple(word if word[0].isdigit() else _SUFFIX.sub("", word)[:STEM_LETTERS] for word in words)
+
+
+def stems(text: str) -> Terms:
+    """Words cut to their first letters, which serves for inflection in most languages."""
+    return frozenset(_stems(text))
+
+
+def pairs(text: str) -> Terms:
+    """Neighbouring stems; in Chinese and Japanese, neighbouring characters."""
+    return frozenset(map(" ".join, pairwise(_stems(text))))
+
+
+def fragments(text: str) -> Terms:
+    """Runs of letters, which match inside compounds and through prefixes."""
+    words = (f" {word} " for word in _tokens(text) if word not in _ASKING)
+    return frozenset(word[start : start + 4] for word in words for start in range(max(len(word) - 3, 1)))
+
+
+def names(text: str) -> Terms:
+    """The stems of capitalised words."""
+    return stems(" ".join(word for word in re.findall(r"\w{3,}", text) if word[0].isupper()))
+
+
+def is_english(text: str) -> bool:
+    """Whether the English-only text models can be trusted with `text`."""
+    words = [word for word in _tokens(text) if word.isalpha()]
+    latin = sum(word.isascii() for word in words) >= 0.7 * len(words)
+    # One such word may be a name, as in Los Angeles.
+    foreign = sum(word in _FOREIGN for word in words)
+    return latin and (foreign < 2 or foreign <= sum(word in _ENGLISH or word in _ASKING for word in words))

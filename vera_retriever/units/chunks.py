@@ -1,0 +1,39 @@
+"""The texts by which a page is found."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from vera_retriever.pages import Page
+from vera_retriever.units.splitting import PICTURE, Unit, split_units
+
+CHUNK_CHARACTERS = 700
+
+
+def page_chunks(page: Page) -> list[str]:
+    return pack_units(split_units([page]))
+
+
+def pack_units(units: Iterable[Unit]) -> list[str]:
+    """Runs of whole units, each opening with its heading or headers, cut between paragraphs if possible."""
+    chunks: list[str] = []
+    units = (unit for unit in units if unit.text != PICTURE)
+    before: Unit | None = None
+    for _, group in groupby(units, key=lambda unit: unit.paragraph):
+        paragraph = list(group)
+        needed = sum(len(unit.text) for unit in paragraph)
+        for unit in paragraph:
+            used = len(chunks[-1]) if chunks else 0
+            new_topic = unit.kind == "heading" and used > CHUNK_CHARACTERS // 4
+            full = used + needed > CHUNK_CHARACTERS and used > CHUNK_CHARACTERS // 3
+            if before is None or (
+                (new_topic or full) and (before.kind != "heading" or used > CHUNK_CHARACTERS)
+            ):
+                chunks.append(
+                    f"{unit.heading}\n{unit.in_context}".strip() if unit.header else unit.in_context
+                )
+            else:
+                chunks[-1] += unit.joint + unit.text
+            before, needed = unit, 0
+            if len(chunks[-1]) > CHUNK_CHARACTERS * 4 // 5:
+                needed = CHUNK_CHARACTERS
+    return chunks

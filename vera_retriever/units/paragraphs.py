@@ -1,0 +1,136 @@
+"""Rows joined into paragraphs, across line, column and page breaks."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+from vera_retriever.pages import Page, Row, RowKind
+from vera_retriever.text.scripts import CJK, FULL_WIDTH, THAI
+
+UNSPACED = CJK + FULL_WIDTH + THAI
+RAISED = "[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹,]*+"
+"""Footnote marks. Possessive, or repeating the pattern would backtrack exponentially."""
+CLOSERS = "\"'”’»)\\]」』）"
+_FINISHED = re.compile(f"[.!?:؟。！？：][{CLOSERS}]*(\\[[\\d, ]+\\]|\\d{{1,2}}|{RAISED})?$")
+_UNSPACED_BREAK = re.compile(f"[{UNSPACED}]{{2}}")
+AMOUNT = re.compile(r"\d[.,]\d|\d\s?%|\b(?!(?:19|20)\d\d\b)\d{3,}\b|[\s|]\d{1,2}[\s|]*$")
+"""A number that is data, unlike the years and dates of column headers."""
+_WORD = re.compile(r"[\w-]+")
+FULL_ROW_BYTES = 45
+"""A row this long that stops mid-sentence was cut by the margin, rather than being a label or list item."""
+INTERRUPTIONS = 4
+"""How many captions, tables and footnotes may stand between the two halves of a sentence."""
+
+
+class Place(NamedTuple):
+    """A row, and the number of its page."""
+
+    page: int
+    row: Row
+
+
+@dataclass
+class Paragraph:
+    kind: RowKind
+    places: list[Place] = field(default_factory=list)
+    starts: list[int] = field(default_factory=list)
+    """Where each row begins in `text`."""
+    text: str = ""
+
+    def add(self, place: Place, vocabulary: set[str]) -> None:
+        if self.places:
+            joint = between(self.places[-1], place)
+            if place.row.span is None and self.kind in ("text", "heading"):
+                self.text, joint = _flow(self.text, place.row.text, vocabulary)
+            self.text += joint
+        self.places.append(place)
+        self.starts.append(len(self.text))
+        self.text += place.row.text
+
+
+def between(before: Place, after: Place) -> str:
+    """What separates two rows as they stand: for typeset text, as much white space as in the source."""
+    if before.row.span is None or after.row.span is None:
+        return "\n"
+    gap = after.row.span[0] - before.row.span[1]
+    same_line = (
+        before.row.block == after.row.block if before.page == after.page else gap < 2 and _wraps(before.row)
+    )
+    if same_line and after.row.kind != "table":
+        return " " * gap
+    return "\n".rjust(gap) if gap > 1 and _on_next_line(before, after) else "\n" * gap
+
+
+def gather_paragraphs(pages: Sequence[Page]) -> list[Paragraph]:
+    """The paragraphs, tables and figures of one document's `pages`, without running headers and footers."""
+    vocabulary = {word.lower() for page in pages for row in page.rows for word in _WORD.findall(row.text)}
+    paragraphs: list[Paragraph] = []
+    for page in pages:
+        rows = [row for row in page.rows if row.kind != "margin"]
+        for (_, kind), block in groupby(rows or page.rows, key=lambda row: (row.block, row.kind)):
+            places = [Place(page.number, row) for row in block]
+            paragraph = _continued(paragraphs, places[0])
+            if paragraph is None:
+                paragraphs.append(paragraph := Paragraph(kind))
+            for place in places:
+                paragraph.add(place, vocabulary)
+    return paragraphs
+
+
+def _continued(paragraphs: Sequence[Paragraph], place: Place) -> Paragraph | None:
+    """The paragraph that goes on at `place`, if there is one."""
+    row = place.row
+    for skipped, paragraph in enumerate(paragraphs[: -INTERRUPTIONS - 2 : -1]):
+        page, last = paragraph.places[-1]
+        if place.page - page > 1 or (skipped and row.span):
+            break
+        if paragraph.kind != row.kind or row.kind not in ("text", "table"):
+            continue
+        unfinished = not _FINISHED.search(last.text)
+        long = len(last.text.encode()) >= FULL_ROW_BYTES
+        if row.span and last.span:
+            next_line = _on_next_line(paragraph.places[-1], place)
+            if row.kind == "table":
+                return paragraph if next_line else None
+            goes_on = (unfinished and (long or row.text[0].islower())) or (
+                page != place.page and _wraps(last)
+            )
+            return paragraph if next_line and goes_on else None
+        if row.kind == "table" and page != place.page and not skipped and AMOUNT.search(row.text):
+            return paragraph  # The table goes on without repeating its headers.
+        jumps = page != place.page or row.box.y0 < last.box.y0
+        if row.kind == "text" and unfinished:
+            if row.text[:1].islower() and (not skipped or (long and jumps)):
+                return paragraph
+            if not skipped and long and jumps and len(paragraph.places) > 1:
+                return paragraph
+    return None
+
+
+def _on_next_line(before: Place, after: Place) -> bool:
+    """Whether no blank line parts two typeset rows. A CRLF or an indent also widens the gap in the source."""
+    if before.page == after.page:
+        return after.row.box.y0 - before.row.box.y1 < 1e-4
+    assert before.row.span and after.row.span
+    return after.row.span[0] - before.row.span[1] < 2 or after.row.text[0].islower()
+
+
+def _wraps(row: Row) -> bool:
+    """Whether a typeset row fills its line."""
+    return row.box.x1 - row.box.x0 > 0.85
+
+
+def _flow(text: str, following: str, vocabulary: set[str]) -> tuple[str, str]:
+    """`text` without a hyphen that only broke a word, and what joins it to the next row."""
+    if _UNSPACED_BREAK.match(text[-1:] + following[:1]):
+        return text, ""
+    if not (text[-1:] in "-\u00ad\u2010" and text[-2:-1].isalnum()):
+        return text, " "
+    if not (following[:1].islower() and text[-2].isalpha()):
+        return text, ""
+    left, right = _WORD.findall(text[-60:-1])[-1].lower(), _WORD.findall(following)[0].lower()
+    # The second half is always in the vocabulary, as the start of its row; the first is only if it is a word.
+    compound = "-" in left or f"{left}-{right}" in vocabulary or (len(left) > 3 and left in vocabulary)
+    return (text if compound and left + right not in vocabulary else text[:-1]), ""

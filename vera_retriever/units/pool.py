@@ -1,0 +1,69 @@
+"""The units that compete for one question."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from vera_retriever.pages import Page
+from vera_retriever.units.patches import PatchWeights, share_out
+from vera_retriever.units.splitting import Unit, split_units
+
+PageKey = tuple[str, int]
+"""A document's id and a page's number."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    pages: Sequence[PageKey]
+    units: Sequence[Unit]
+    page: np.ndarray
+    """For each unit, its page's position in `pages`."""
+    paragraph: np.ndarray
+    """For each unit, its paragraph, numbered from 0 over the whole pool."""
+
+    @classmethod
+    def of(cls, wanted: Sequence[PageKey], pages: Mapping[PageKey, Page]) -> "Pool":
+        """The units that touch the `wanted` pages. Their neighbours in `pages` complete what a break cuts."""
+        positions = {key: position for position, key in enumerate(wanted)}
+        by_document = defaultdict(list)
+        for (document, _), page in sorted(pages.items()):
+            by_document[document].append(page)
+        units, on_page, in_paragraph = [], [], []
+        paragraphs: dict[tuple[str, int], int] = {}
+        for document, its_pages in by_document.items():
+            for unit in split_units(its_pages):
+                keys = ((document, part.page) for part in unit.parts)
+                if (key := next((key for key in keys if key in positions), None)) is not None:
+                    units.append(unit)
+                    on_page.append(positions[key])
+                    in_paragraph.append(paragraphs.setdefault((document, unit.paragraph), len(paragraphs)))
+        return cls(wanted, units, np.array(on_page, dtype=int), np.array(in_paragraph, dtype=int))
+
+    @cached_property
+    def introduces(self) -> np.ndarray:
+        """Which units are a table's header rows, or headings with something under them."""
+        headers = {id(row) for unit in self.units for row in unit.header}
+        heads_next = [
+            unit.kind == "heading" and following.kind != "heading" and following.heading == unit.text[:150]
+            for unit, following in pairwise(self.units)
+        ]
+        return np.array([id(unit) in headers for unit in self.units]) | [*heads_next, False]
+
+    def attention_on_units(self, attention: Mapping[PageKey, PatchWeights]) -> np.ndarray:
+        """Each unit's share of the attention on the pages; NaN where the model did not look."""
+        totals = np.full(len(self.units), np.nan)
+        for (document, number), weights in attention.items():
+            parts = [
+                (n, part.own)
+                for n, unit in enumerate(self.units)
+                for part in unit.parts
+                if part.page == number and self.pages[self.page[n]][0] == document
+            ]
+            owners = [n for n, _ in parts]
+            totals[owners] = np.nan_to_num(totals[owners])
+            np.add.at(totals, owners, share_out([box for _, box in parts], weights))
+        return totals / max(np.nansum(totals), 1e-12)

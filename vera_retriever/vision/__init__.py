@@ -1,0 +1,1 @@
+"""The vision-language model at work on pages, with everything that can be reused kept."""
