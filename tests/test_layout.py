@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "vera_retriever"
-LAYERS = """errors progress pages settings text documents model store units evidence vision models ranking search
-answering indexing index adapters heads evaluation serving __init__ cli""".split()
+LAYERS = """errors progress pages settings text documents model store units evidence vision models ranking
+search answering indexing index adapters heads evaluation serving __init__ cli""".split()
 READER_LAYERS = "layout ocr pdf typeset formats".split()
 ONLY_USER = {"pymupdf": "documents", "lancedb": "store", "Stemmer": "text"}
 
@@ -42,4 +42,4 @@ def test_libraries_that_need_care_have_one_user():
     users = {
         (name[0], parts[0]) for parts, path in modules() for name in imports(path) if name[0] in ONLY_USER
     }
-    assert users - {("Stemmer", "evaluation")} <= set(ONLY_USER.items())
+    assert users <= set(ONLY_USER.items())

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import regex
 
 from vera_retriever.documents.rects import Rect
-from vera_retriever.text.scripts import CJK, FULL_WIDTH
+from vera_retriever.text.raised import RAISED
+from vera_retriever.text.scripts import RIGHT_TO_LEFT, TAKES_NO_SPACE
 
 WIDE_GAP = 0.9
 """In ems. A wider gap may lie between two cells or two columns."""
 ASCENT, DESCENT = 0.8, 0.22
 
-RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-UNSPACED = re.compile(f"[{CJK}{FULL_WIDTH}]")
-SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’»)\]]*$")
-NUMBER = re.compile(r"[-–—−+±~<>(\[$€£¥₹%)\]*†⁰¹²³⁴-⁻\s\d.,:/]+(?:[a-zA-Z]{1,2}|bps|pts)?\)?|N/?[AM]|n/?[am]")
+NUMBER = re.compile(
+    rf"[-–—−+±~<>(\[$€£¥₹%)\]*†{RAISED}\s\d.,:/]+(?:[a-zA-Z]{{1,2}}|bps|pts)?\)?|N/?[AM]|n/?[am]"
+)
 MARKER = regex.compile(r"[^\w\s$€£¥(\[\"'“‘]|o|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{1,4})[.)]|\[\d{1,3}\]")
 """A bullet, or the number of a list item."""
 
@@ -58,7 +58,7 @@ class Phrase:
         if self.right - self.left < 8 * self.size or self.is_number:
             return False
         spaces = 2 if self.right - self.left > 11 * self.size else 3
-        return self.text.count(" ") >= spaces or UNSPACED.search(self.text) is not None
+        return self.text.count(" ") >= spaces or TAKES_NO_SPACE.search(self.text) is not None
 
     def shares_line(self, other: "Phrase") -> bool:
         drop = self.baseline - other.baseline

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import regex
 
+from vera_retriever.text.scripts import UNSPACED
+
 BUDGET = 1000
 """The characters of evidence on which methods are compared."""
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_WORD = regex.compile(rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}\p{{M}}--{_UNSPACED}]+", regex.V1)
+_WORD = regex.compile(rf"[{UNSPACED}]|[\p{{L}}\p{{N}}\p{{M}}--[{UNSPACED}]]+", regex.V1)
 
 
 def words_of(text: str) -> list[str]:

@@ -7,17 +7,17 @@ from functools import cached_property
 import bm25s
 import numpy as np
 import regex
-import Stemmer
 from bm25s import stopwords
 
 from vera_retriever.model.text import Embedder, load_cross_encoder, load_embedder
 from vera_retriever.settings import Settings
+from vera_retriever.text.scripts import UNSPACED
+from vera_retriever.text.stems import stem_in
 
 RERANKED = 30
 """How many of the hybrid's best chunks the cross-encoder reads."""
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_TERM = regex.compile(rf"([{_UNSPACED}]+)|([\p{{L}}\p{{N}}\p{{M}}--[{_UNSPACED}]]+)", regex.V1)
+_TERM = regex.compile(rf"([{UNSPACED}]+)|([\p{{L}}\p{{N}}\p{{M}}--[{UNSPACED}]]+)", regex.V1)
 _STOP_LISTS = {
     "da": "DANISH", "de": "GERMAN", "en": "EN_PLUS", "es": "SPANISH", "fr": "FRENCH", "it": "ITALIAN",
     "nl": "DUTCH", "no": "NORWEGIAN", "pt": "PORTUGUESE", "ru": "RUSSIAN", "sv": "SWEDISH", "tr": "TURKISH",
@@ -27,17 +27,13 @@ _STOP_LISTS = {
 def search_terms(texts: Sequence[str], language: str) -> list[list[str]]:
     """Snowball stems without stop words; for scripts without spaces, each character and each pair."""
     stop = set(getattr(stopwords, f"STOPWORDS_{_STOP_LISTS[language]}") if language in _STOP_LISTS else ())
-    try:
-        stem = Stemmer.Stemmer(language).stemWord
-    except KeyError:
-        stem = str
     result = []
     for text in texts:
         terms: list[str] = []
         for run, word in _TERM.findall(unicodedata.normalize("NFKC", text).lower()):
             terms += [*run, *(run[at : at + 2] for at in range(len(run) - 1))]
             if word and word not in stop:
-                terms.append(stem(word))
+                terms.append(stem_in(language, word))
         result.append(terms)
     return result
 

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 
-from vera_retriever.text.scripts import CJK, THAI
+from vera_retriever.text.raised import RAISED
+from vera_retriever.text.scripts import UNSPACED
 
-_BREAK_INSIDE_WORD = re.compile(f"(?<=[{CJK}{THAI}])\\s+(?=[{CJK}{THAI}])")
+_BREAK_INSIDE_WORD = re.compile(f"(?<=[{UNSPACED}])\\s+(?=[{UNSPACED}])")
 # NFKC would lower a footnote mark into its word. In m² and km³ that is what people type.
-_RAISED = re.compile(r"(?<!\bm)(?<!\b[kcm]m)(?<![⁰¹²³⁴-⁻ⁿ])[⁰¹²³⁴-⁻ⁿ]+")
+_RAISED = re.compile(rf"(?<!\bm)(?<!\b[kcm]m)(?<![{RAISED}])[{RAISED}]+")
 # Hebrew and Arabic vowel marks, the Arabic stretching stroke and the soft hyphen.
 _OPTIONAL_MARKS = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f\u0670\u0640\u00ad]")
 _ARABIC_ARTICLE = re.compile(r"\b[وف]?(?:[بك]?ال|لل)(?=\w{2})")

@@ -4,17 +4,15 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-from vera_retriever.text.scripts import CJK, FULL_WIDTH, THAI
+from vera_retriever.text.scripts import UNSPACED
+from vera_retriever.text.stems import stem
 from vera_retriever.text.terms import search_terms
 
 Terms = frozenset[str]
 
-UNSPACED = CJK + FULL_WIDTH + THAI
 _TOKEN = re.compile(f"[{UNSPACED}](?<=\\w)|\\d+(?:[.,]\\d+)*|[^\\W\\d{UNSPACED}]+")
-_SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ing|e[sdn]|[sey])$")
-STEM_LETTERS = 6
 # Rare in documents and so weighty, yet they say nothing of the subject.
-_ASKING = frozenset("what which who whom whose when where why how do doe does did they many much".split())
+_ASKING = frozenset("what which who whom whose when where why how do does did they many much".split())
 _ENGLISH = frozenset("the of and to is are was were for with that by what which how".split())
 _FOREIGN = frozenset(
     "der die das und ist von wie welche wurde le les des est et du une el los las que del por para "
@@ -29,12 +27,10 @@ def _tokens(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=8192)
 def _stems(text: str) -> tuple[str, ...]:
-    words = (word for word in _tokens(text) if word not in _ASKING)
-    return tuple(word if word[0].isdigit() else _SUFFIX.sub("", word)[:STEM_LETTERS] for word in words)
+    return tuple(stem(word) for word in _tokens(text) if word not in _ASKING)
 
 
 def stems(text: str) -> Terms:
-    """Words cut to their first letters, which serves for inflection in most languages."""
     return frozenset(_stems(text))
 
 

@@ -7,14 +7,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from vera_retriever.pages import Page, Row, RowKind
-from vera_retriever.text.scripts import CJK, FULL_WIDTH, THAI
+from vera_retriever.text.scripts import TAKES_NO_SPACE
+from vera_retriever.text.sentences import ends_sentence
 
-UNSPACED = CJK + FULL_WIDTH + THAI
-RAISED = "[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹,]*+"
-"""Footnote marks. Possessive, or repeating the pattern would backtrack exponentially."""
-CLOSERS = "\"'”’»)\\]」』）"
-_FINISHED = re.compile(f"[.!?:؟。！？：][{CLOSERS}]*(\\[[\\d, ]+\\]|\\d{{1,2}}|{RAISED})?$")
-_UNSPACED_BREAK = re.compile(f"[{UNSPACED}]{{2}}")
 AMOUNT = re.compile(r"\d[.,]\d|\d\s?%|\b(?!(?:19|20)\d\d\b)\d{3,}\b|[\s|]\d{1,2}[\s|]*$")
 """A number that is data, unlike the years and dates of column headers."""
 _WORD = re.compile(r"[\w-]+")
@@ -88,7 +83,7 @@ def _continued(paragraphs: Sequence[Paragraph], place: Place) -> Paragraph | Non
             break
         if paragraph.kind != row.kind or row.kind not in ("text", "table"):
             continue
-        unfinished = not _FINISHED.search(last.text)
+        unfinished = not ends_sentence(last.text)
         long = len(last.text.encode()) >= FULL_ROW_BYTES
         if row.span and last.span:
             next_line = _on_next_line(paragraph.places[-1], place)
@@ -124,7 +119,7 @@ def _wraps(row: Row) -> bool:
 
 def _flow(text: str, following: str, vocabulary: set[str]) -> tuple[str, str]:
     """`text` without a hyphen that only broke a word, and what joins it to the next row."""
-    if _UNSPACED_BREAK.match(text[-1:] + following[:1]):
+    if TAKES_NO_SPACE.match(text[-1:]) and TAKES_NO_SPACE.match(following):
         return text, ""
     if not (text[-1:] in "-\u00ad\u2010" and text[-2:-1].isalnum()):
         return text, " "

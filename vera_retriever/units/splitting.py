@@ -9,20 +9,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from vera_retriever.pages import Box, Page, RowKind
-from vera_retriever.units.paragraphs import AMOUNT, CLOSERS, RAISED, Paragraph, gather_paragraphs
+from vera_retriever.text.scripts import RIGHT_TO_LEFT
+from vera_retriever.text.sentences import sentence_starts
+from vera_retriever.units.paragraphs import AMOUNT, Paragraph, gather_paragraphs
 
 LONGEST = 600
 """Characters in a unit; anything longer is cut at a clause or a row."""
 PICTURE = "[Picture]"
 """The text of a picture with no caption and no words."""
 
-_SENTENCE_END = re.compile(f"[.!?؟][{CLOSERS}]*(?:\\[[\\d, ]+\\]|{RAISED})*\\s+|[。！？][{CLOSERS}]*\\s*")
-_ABBREVIATION = re.compile(
-    r"(?:^|[\s(.\"“])(?:[^\W\d]|^\d{1,2}|Mrs?|Ms|Dr|Prof|St|Jr|Sr|Mt|Nos?|Nr|Figs?|Eq|Sec|Vol|Inc|Ltd|Co"
-    r"|Corp|Bros|Gen|Col|Lt|Rev|Hon|Abb|vs|al|cf|ca|pp|approx|bzw|vgl|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\.$"
-)
-# German writes "3. Mai" and "im 19. Jahrhundert".
-_ORDINAL = re.compile(r"\b(?:am|im|vom|zum|des|dem|den|der|das|die|und|bis) \d{1,2}\.$")
 _CAPTION = re.compile(
     r"(fig(ure)?|chart|exhibit|graph|diagram|abb(ildung)?|图表?|図|شكل)\.?\s*\d", re.IGNORECASE
 )
@@ -90,7 +85,7 @@ def _cut(paragraph: Paragraph, number: int, heading: str) -> Iterator[Unit]:
     if paragraph.kind == "table":
         starts = paragraph.starts
     else:
-        starts = [0] if paragraph.kind == "figure" else [0, *_sentence_starts(text)]
+        starts = [0] if paragraph.kind == "figure" else [0, *sentence_starts(text)]
     previous_end = None
     for sentence in pairwise([*starts, len(text)]):
         for start, end in _within_limit(paragraph, *sentence):
@@ -107,14 +102,6 @@ def _cut(paragraph: Paragraph, number: int, heading: str) -> Iterator[Unit]:
             yield Unit(body, paragraph.kind, parts, number, joint, heading, span=span)
 
 
-def _sentence_starts(text: str) -> Iterator[int]:
-    for end in _SENTENCE_END.finditer(text):
-        before = text[max(end.start() - 12, 0) : end.start() + 1]
-        shortened = end[0][1:].isspace() and (_ABBREVIATION.search(before) or _ORDINAL.search(before))
-        if end.end() < len(text) and not text[end.end()].islower() and not shortened:
-            yield end.end()
-
-
 def _within_limit(paragraph: Paragraph, start: int, end: int) -> Iterator[tuple[int, int]]:
     while end - start > LONGEST and paragraph.kind != "table":
         low, high = start + LONGEST // 3, start + LONGEST
@@ -129,7 +116,7 @@ def _part(paragraph: Paragraph, index: int, start: int, end: int) -> Part:
     page, row = paragraph.places[index]
     shares = [(edge - paragraph.starts[index]) / max(len(row.text), 1) for edge in (start, end)]
     first, last = (min(max(share, 0.0), 1.0) for share in shares)
-    if re.search("[\u0590-\u06ff]", row.text):
+    if RIGHT_TO_LEFT.search(row.text):
         first, last = 1 - last, 1 - first
     width = row.box.x1 - row.box.x0
     return Part(page, row.box, row.box._replace(x0=row.box.x0 + first * width, x1=row.box.x0 + last * width))

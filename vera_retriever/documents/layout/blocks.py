@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from vera_retriever.documents.layout.cells import split_twins, table_rows
 from vera_retriever.documents.layout.lines import Line
-from vera_retriever.documents.phrases import SENTENCE_END
 from vera_retriever.documents.rects import Rect
 from vera_retriever.pages import RowKind
+from vera_retriever.text.sentences import ends_sentence
 
 _MAX_LABEL_LINES = 4  # Between two rows of one table: section labels, and the lines of a wrapped cell.
 
@@ -130,7 +130,7 @@ def _starts_paragraph(above: Line, line: Line, body: Body, right: float) -> bool
         or abs(above.size - line.size) > (0.15 if line.main.is_exact else 0.3) * size
     ):
         return True
-    closed = SENTENCE_END.search(above.text) is not None
+    closed = ends_sentence(above.text)
     stops_short = above.right < right - 6 * size
     if line.is_list_item and (closed or stops_short or len(line.phrases) > 1 or not line.text[0].isalnum()):
         return True

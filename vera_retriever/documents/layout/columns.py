@@ -5,8 +5,9 @@ import re
 from bisect import bisect_left
 from typing import NamedTuple
 
-from vera_retriever.documents.phrases import MARKER, SENTENCE_END, Phrase, reads_right_to_left
+from vera_retriever.documents.phrases import MARKER, Phrase, reads_right_to_left
 from vera_retriever.documents.rects import Rect
+from vera_retriever.text.sentences import ends_sentence
 
 _LIST_START = re.compile(r"[•▪●■◦►➢]\s*\w|[•▪■◦►➢]$|(\d{1,2}\.|\[\d{1,3}\])($|\s)")
 _MAX_DEPTH = 24
@@ -50,7 +51,7 @@ def _runs_on(above: Phrase, below: Phrase) -> bool:
         return False
     # With no lower case to go by, the sign of wrapping is that both lines fill the column.
     even = abs(above.right - below.right) < 2.5 * size and abs(above.left - below.left) < 2.5 * size
-    return even and below.is_prose and not (SENTENCE_END.search(above.text) and above.wraps_from is None)
+    return even and below.is_prose and not (ends_sentence(above.text) and above.wraps_from is None)
 
 
 def split_columns(phrases: list[Phrase], rules: list[Rect]) -> list[list[Phrase]]:
@@ -91,7 +92,7 @@ def _vote(left: Phrase, right: Phrase) -> float:
         # A cell beside the middle of a three-line cell is only centred on it.
         return 0.4 if left.is_number or right.is_number else 0.7
     if left.is_prose and right.is_prose:
-        return 0.5 if SENTENCE_END.search(left.text) or not level else 0
+        return 0.5 if ends_sentence(left.text) or not level else 0
     if not level:
         return 0 if left.is_number or right.is_number else 0.5
     return 0 if flowing and (left.wraps_from or right.wraps_from) else -0.5

@@ -4,8 +4,9 @@ import itertools
 import re
 from operator import attrgetter
 
-from vera_retriever.documents.phrases import MARKER, NUMBER, UNSPACED, WIDE_GAP, Phrase, reads_right_to_left
+from vera_retriever.documents.phrases import MARKER, NUMBER, WIDE_GAP, Phrase, reads_right_to_left
 from vera_retriever.documents.rects import bounds
+from vera_retriever.text.scripts import TAKES_NO_SPACE
 
 _SECTION_NUMBER = re.compile(r"[\dA-Z]{1,2}(\.\d+)*\.?")
 
@@ -64,7 +65,7 @@ def _joined(phrases: list[Phrase]) -> str:
     text = phrases[0].text
     for before, after in itertools.pairwise(phrases):
         gap = max(after.left - before.right, before.left - after.right) / min(before.size, after.size)
-        unspaced = gap < WIDE_GAP and UNSPACED.match(after.text) and UNSPACED.match(text[-1])
+        unspaced = gap < WIDE_GAP and TAKES_NO_SPACE.match(after.text) and TAKES_NO_SPACE.match(text[-1])
         text += after.text if -0.3 < gap < 0.12 or unspaced else " " + after.text
     return text
 

@@ -10,9 +10,10 @@ from vera_retriever.documents.layout.columns import link_wrapped_lines, split_co
 from vera_retriever.documents.layout.grids import find_grids, join_rules
 from vera_retriever.documents.layout.initials import join_initials
 from vera_retriever.documents.layout.lines import Line, join_lines
-from vera_retriever.documents.phrases import SENTENCE_END, Phrase
+from vera_retriever.documents.phrases import Phrase
 from vera_retriever.documents.rects import Rect, as_box, bounds, holds, upright
 from vera_retriever.pages import Row
+from vera_retriever.text.sentences import ends_sentence
 
 
 def lay_out(
@@ -96,7 +97,7 @@ def _flowing_blocks(phrases: list[Phrase], body: Body, rules: list[Rect]) -> lis
 
 def _runs_into(above: Line, line: Line, body: Body) -> bool:
     next_line = 0 < line.baseline - above.baseline < 1.25 * body.pitch * line.size
-    return next_line and abs(line.left - above.left) < line.size and not SENTENCE_END.search(above.text)
+    return next_line and abs(line.left - above.left) < line.size and not ends_sentence(above.text)
 
 
 def _body(phrases: list[Phrase]) -> Body:

@@ -12,9 +12,10 @@ from PIL import Image, ImageDraw, ImageStat
 from vera_retriever.documents.ocr import tesseract
 from vera_retriever.documents.ocr.scans import has_light_text, is_paper, reversed_strokes, slant, strokes
 from vera_retriever.documents.ocr.tesseract import Word
-from vera_retriever.documents.phrases import UNSPACED, Phrase
+from vera_retriever.documents.phrases import Phrase
 from vera_retriever.documents.rects import Rect, bounds, touches, upright
 from vera_retriever.documents.spelling import tidy
+from vera_retriever.text.scripts import TAKES_NO_SPACE
 
 _SURE = 75.0
 _WORD_GAP = 1.15  # Ems. Wider than for stored text, since it is measured from ink to ink.
@@ -105,11 +106,11 @@ def _read_any_way_up(image: Image.Image, skew: float, language: str, mode: int) 
 
 
 def _letters(words: list[Word]) -> int:
-    return sum(len(word.text) for word in words if len(word.text) > 2 or UNSPACED.match(word.text))
+    return sum(len(word.text) for word in words if len(word.text) > 2 or TAKES_NO_SPACE.match(word.text))
 
 
 def _sure_letters(words: list[Word]) -> int:
-    upright_words = (word for word in words if not word.sideways or UNSPACED.match(word.text))
+    upright_words = (word for word in words if not word.sideways or TAKES_NO_SPACE.match(word.text))
     return _letters([word for word in upright_words if word.confidence >= _SURE])
 
 
@@ -173,7 +174,7 @@ def _phrases(words: list[Word], view: _View) -> Iterator[Phrase]:
 
 def _sideways_phrase(run: list[Word], box: Rect, page_turn: int) -> Phrase:
     """An axis title, or a line of vertical Japanese."""
-    downwards = run[-1].box[1] > run[0].box[1] or UNSPACED.match(run[0].text)
+    downwards = run[-1].box[1] > run[0].box[1] or TAKES_NO_SPACE.match(run[0].text)
     turn = (page_turn + (90 if downwards else 270)) % 360
     left, top, right, bottom = upright(box, turn)
     return Phrase(
@@ -217,5 +218,9 @@ def _joined(run: list[Word]) -> str:
         else run[0].text
     )
     for word in run[1:]:
-        text += word.text if UNSPACED.match(text[-1]) and UNSPACED.match(word.text) else " " + word.text
+        text += (
+            word.text
+            if TAKES_NO_SPACE.match(text[-1]) and TAKES_NO_SPACE.match(word.text)
+            else " " + word.text
+        )
     return text

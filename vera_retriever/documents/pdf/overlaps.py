@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
-from vera_retriever.documents.phrases import UNSPACED, Phrase
+from vera_retriever.documents.phrases import Phrase
 from vera_retriever.documents.rects import Rect, bounds, touches, upright
+from vera_retriever.text.scripts import TAKES_NO_SPACE
 
 
 def overlapping(phrases: list[Phrase]) -> Iterator[tuple[Phrase, Phrase]]:
@@ -103,7 +104,7 @@ def join_vertical(phrases: list[Phrase]) -> list[Phrase]:
             runs.append([phrase])
     joined = []
     for run in runs:
-        if len(run) > 1 and 2 * sum(bool(UNSPACED.match(phrase.text)) for phrase in run) > len(run):
+        if len(run) > 1 and 2 * sum(bool(TAKES_NO_SPACE.match(phrase.text)) for phrase in run) > len(run):
             box = bounds(phrase.box for phrase in run)
             left, _, right, bottom = upright(box, 90)
             size = run[0].size

@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import Any
 
 from vera_retriever.documents.rects import upright
+from vera_retriever.text.raised import RAISE
 
 Table = dict[int, int]
 
-_RAISED = str.maketrans("0123456789+-−–n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻ⁿ")
 _POWER_OR_NOTE = re.compile(r"[-−–+n\d\s,.]{1,16}")
 
 
@@ -40,7 +40,7 @@ def respellings(spans: list[dict[str, Any]], turn: int) -> list[Table | None]:
             base = base if span["text"].isspace() else span
         elif _POWER_OR_NOTE.fullmatch(span["text"]) and not (turn % 90 or tables[index]):
             rise = _baseline(base, turn) - _baseline(span, turn)
-            tables[index] = _RAISED if rise > 0.15 * base["size"] else None
+            tables[index] = RAISE if rise > 0.15 * base["size"] else None
     return tables
 
 

@@ -10,9 +10,10 @@ from pymupdf import mupdf
 
 from vera_retriever.documents.pdf.bidi import logical_order
 from vera_retriever.documents.pdf.signs import Table, dingbats_of, respellings
-from vera_retriever.documents.phrases import ASCENT, DESCENT, RIGHT_TO_LEFT, WIDE_GAP, Phrase
+from vera_retriever.documents.phrases import ASCENT, DESCENT, WIDE_GAP, Phrase
 from vera_retriever.documents.rects import Rect, upright
 from vera_retriever.documents.spelling import tidy
+from vera_retriever.text.scripts import RIGHT_TO_LEFT
 
 Json = dict[str, Any]
 Stretch = tuple[float, float]

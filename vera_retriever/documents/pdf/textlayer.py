@@ -14,9 +14,10 @@ from vera_retriever.documents.pdf.ink import Ink
 from vera_retriever.documents.pdf.overlaps import Patch
 from vera_retriever.documents.pdf.stored_lines import Json, Segment, StoredLine
 from vera_retriever.documents.pdf.strikes import Strikes, struck_stretches
-from vera_retriever.documents.phrases import RIGHT_TO_LEFT, Phrase, is_mostly_right_to_left
+from vera_retriever.documents.phrases import Phrase, is_mostly_right_to_left
 from vera_retriever.documents.rects import Rect, holds
 from vera_retriever.documents.spelling import is_garbled, is_unmapped
+from vera_retriever.text.scripts import RIGHT_TO_LEFT
 
 _PAINTED = mupdf.FZ_STEXT_FILLED | mupdf.FZ_STEXT_STROKED | mupdf.FZ_STEXT_CLIPPED
 _SMALLEST = 1.5  # Points. Smaller text is a speck.

@@ -14,16 +14,16 @@ from vera_retriever.documents.options import check_page_count
 from vera_retriever.documents.typeset.lettering import LINE_PITCH, draw_line, is_right_to_left, width_of
 from vera_retriever.documents.typeset.source_lines import source_lines
 from vera_retriever.pages import Box, Page, Row, RowKind
+from vera_retriever.text.scripts import CJK
 
 # In points. Drawn at 1,024 pixels, the margin and the font are both 16 pixels.
 _SIDE = 768.0
 _MARGIN = 12.0
 _FONT_SIZE = 12.0
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _CLOSERS = "，。、；：！？）」』》ー"
 # What may not be broken, with the space before it. Chinese and Japanese break between any two characters.
-_WORD = regex.compile(rf"(\s*)([{_UNSPACED}][\p{{M}}{_CLOSERS}]{{0,3}}|[^\s{_UNSPACED}]{{1,200}})")
+_WORD = regex.compile(rf"(\s*)([{CJK}][\p{{M}}{_CLOSERS}]{{0,3}}|[^\s{CJK}]{{1,200}})")
 _GRAPHEME = regex.compile(r"\X")
 
 
@@ -95,7 +95,7 @@ def _wrap(text: str, start: int, end: int, measure: float) -> Iterator[tuple[int
 
 
 def _words(text: str, start: int, end: int, measure: float) -> Iterator[tuple[int, int, float, float]]:
-    """The span of each unbreakable phrase, the width of the space before it, and its own width."""
+    """The span of each unbreakable word, the width of the space before it, and its own width."""
     for word in _WORD.finditer(text, start, end):
         space, width = width_of(word[1]), width_of(word[2])
         if width <= measure / 2:

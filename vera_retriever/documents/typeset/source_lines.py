@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vera_retriever.pages import RowKind
+from vera_retriever.text.sentences import ends_clause
 
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 _BREAK = re.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _CONTENT = re.compile(r"[^\s\ufeff\u200b\0](?:.*[^\s\ufeff\u200b\0])?")
 _MARKDOWN_HEADING = re.compile(r"#{1,6}\s")
 _LIST_ITEM = re.compile(r"[-*+•>]\s")
-_CLOSED = re.compile(r"[.!?:;,。！？：；，、؟।…][\"'”’»)\]]*$")
 
 
 class SourceLine(NamedTuple):
@@ -41,11 +41,9 @@ def _kind(above: str, line: str, below: str) -> RowKind:
     if _has_cells(line) and (_has_cells(above) or _has_cells(below)):
         return "table"
     # The last line of a hard-wrapped paragraph is short too, but it does not stand alone.
-    alone = (not above or bool(_CLOSED.search(above)) or _has_cells(above)) and not below[:1].islower()
+    alone = (not above or ends_clause(above) or _has_cells(above)) and not below[:1].islower()
     short = len(line) <= 80 and len(line.split()) <= 10 and any(map(str.isalpha, line))
-    return (
-        "heading" if alone and short and not _CLOSED.search(line) and not _LIST_ITEM.match(line) else "text"
-    )
+    return "heading" if alone and short and not ends_clause(line) and not _LIST_ITEM.match(line) else "text"
 
 
 def _has_cells(line: str) -> bool:
