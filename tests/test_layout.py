@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "vera_retriever"
-LAYERS = """errors progress pages settings text documents model store units evidence vision models ranking
-search answering indexing index adapters heads evaluation serving __init__ cli""".split()
+LAYERS = """errors progress pages settings temporary text documents model store units evidence vision models
+ranking search answering indexing index adapters heads evaluation serving __init__ cli""".split()
 READER_LAYERS = "layout ocr pdf typeset formats".split()
 ONLY_USER = {"pymupdf": "documents", "lancedb": "store", "Stemmer": "text"}
 

@@ -2,9 +2,6 @@
 
 import hashlib
 import json
-import shutil
-import tempfile
-import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
@@ -17,15 +14,15 @@ from vera_retriever.documents import ReadOptions, Source, gather_sources, text_s
 from vera_retriever.errors import StoreError, UsageError
 from vera_retriever.evidence.results import Answer, Evidence, Results
 from vera_retriever.indexing.adding import AddError, add_sources
-from vera_retriever.model.cache import FeatureCache
 from vera_retriever.models import Models
 from vera_retriever.progress import Progress, silent
 from vera_retriever.search.methods import find
 from vera_retriever.search.request import check_request
 from vera_retriever.search.reranking import Candidate, rerank
-from vera_retriever.settings import SearchMethod, Settings, cache_folder
-from vera_retriever.store import DocumentRecord, Store, clean_metadata
+from vera_retriever.settings import SearchMethod, Settings
+from vera_retriever.store import DocumentRecord, Store, clean_metadata, document_id
 from vera_retriever.store.filters import Where
+from vera_retriever.temporary import TemporaryFolder, clear_abandoned
 
 Metadata = Mapping[str, Any] | None
 
@@ -49,18 +46,18 @@ class VERAIndex:
         **settings: Any,
     ) -> None:
         self.settings = Settings.parse(**settings)
-        folder = cache_folder()
         if {"model", "heads"} & settings.keys():
             Models(self.settings).heads.check()
-        self._remove = None
-        self._decrypted: set[str] = set()
+        self._temporary = None
         if path is None:
-            path = tempfile.mkdtemp(prefix="vera-")
-            self._remove = weakref.finalize(self, _remove, path, folder, self._decrypted)
+            self._temporary = TemporaryFolder()
+            path = str(self._temporary.path)
+        else:
+            clear_abandoned()
         self.path = path
         self._store = open_store(path, self.settings, create)
         self.settings = self.settings.model_copy(update={"embedder": self.store.embedder})
-        self.models = Models(self.settings, progress, folder)
+        self.models = Models(self.settings, progress)
 
     def add(
         self,
@@ -83,9 +80,10 @@ class VERAIndex:
 
     def add_text(self, text: str, *, source: str | None = None, metadata: Metadata = None) -> DocumentRecord:
         """Typeset and add `text`, replacing any text that was added under the same `source`."""
-        if source is None:
-            return self.add_texts([(text, "text", metadata)])[0]
-        return self._add([text_source(text, source)], ReadOptions(density=self.settings.density), metadata)[0]
+        given = (
+            _known_by(text_source(text, "text"), text, {}) if source is None else text_source(text, source)
+        )
+        return self._add([given], ReadOptions(density=self.settings.density), metadata)[0]
 
     def add_texts(
         self, texts: Iterable[tuple[str, str, Metadata]], ids: Iterable[str | None] = ()
@@ -93,10 +91,8 @@ class VERAIndex:
         """Add many `(text, source, metadata)`. A text replaces only one with the same source and id."""
         sources, labels = [], []
         for (text, name, metadata), given in zip(texts, chain(ids, repeat(None)), strict=False):
-            source = text_source(text, name)
-            known_by = [given] if given else [text, clean_metadata(metadata or {})]
-            identity = json.dumps([source.name, *known_by], sort_keys=True)
-            sources.append(replace(source, key=hashlib.sha256(identity.encode()).hexdigest()))
+            identity = [given] if given else [text, clean_metadata(metadata or {})]
+            sources.append(_known_by(text_source(text, name), *identity))
             labels.append(metadata)
         return self._add(sources, ReadOptions(density=self.settings.density), labels)
 
@@ -149,8 +145,8 @@ class VERAIndex:
 
     def close(self) -> None:
         """Remove a temporary index now. An index with a path needs no closing."""
-        if self._remove is not None:
-            self._remove()
+        if self._temporary is not None:
+            self._temporary.close()
 
     def __enter__(self) -> Self:
         return self
@@ -164,7 +160,7 @@ class VERAIndex:
 
     @property
     def store(self) -> Store:
-        if self._remove is not None and not self._remove.alive:
+        if self._temporary is not None and self._temporary.closed:
             raise UsageError("This temporary index is closed.")
         return self._store
 
@@ -193,8 +189,15 @@ class VERAIndex:
             added = error.added
             raise
         finally:
-            if options.password:
-                self._decrypted.update(record.digest for record in added)
+            if self._temporary is not None:
+                # Encoded pages serve the next index only for files that lie open on the disk anyway.
+                lasting = {
+                    document_id(s.key)
+                    for s in sources
+                    if isinstance(s.content, Path) and not options.password
+                }
+                private = (record.digest for record in added if record.id not in lasting)
+                self._temporary.also_remove(map(self.models.disk_cache.folder_of, private))
             if warm and added:
                 self._warm(added, ray)
         return added
@@ -206,11 +209,9 @@ class VERAIndex:
             warm_documents(self.store, records, self.models, ray)
 
 
-def _remove(folder: str, cache: Path, decrypted: set[str]) -> None:
-    """Encoded pages outlive a temporary index, to serve the next one, unless a password guarded them."""
-    shutil.rmtree(folder, ignore_errors=True)
-    for digest in decrypted:
-        FeatureCache(cache, 0).forget(digest)
+def _known_by(source: Source, *identity: Any) -> Source:
+    described = json.dumps([source.name, *identity], sort_keys=True)
+    return replace(source, key=hashlib.sha256(described.encode()).hexdigest())
 
 
 def open_store(path: str | Path, settings: Settings, create: bool) -> Store:

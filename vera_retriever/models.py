@@ -1,7 +1,6 @@
 """The models that some settings name. Each takes seconds to load, so it waits until it is used."""
 
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vera_retriever.model.cache import FeatureCache
@@ -20,13 +19,12 @@ class Models:
         self,
         settings: Settings,
         progress: Progress = silent,
-        folder: Path | None = None,
         contexts: "PageContexts | None" = None,
     ) -> None:
-        """`folder` holds the encoded pages. `contexts` are another's, whose work on pages is then shared."""
+        """`contexts` are another's, whose work on pages is then shared."""
         self.settings = settings
         self.progress = progress
-        self.disk_cache = FeatureCache(folder or cache_folder(), settings.disk_cache_mb * MEGABYTE)
+        self.disk_cache = FeatureCache(cache_folder(), settings.disk_cache_mb * MEGABYTE)
         self._contexts = contexts
 
     @property

@@ -107,6 +107,12 @@ def test_table_rows_come_with_their_headers_once():
     [
         ("What is shown on slide 7?", [7]),
         ("Compare pages 2 and 3.", [2, 3]),
+        ("Summarise pages 3-5.", [3, 4, 5]),
+        ("What is on pp. 2–3, 5 and 7 to 8?", [2, 3, 5, 7, 8]),
+        ("How do I get on the first page of Google?", []),
+        ("Who ranks on page 1 of the search results?", []),
+        ("What is on the first page of the Acme agreement?", [1]),
+        ("What is on page 3 of 9?", [3]),
         ("Who signed the last page?", [9]),
         ("What is on the cover page?", [1]),
         ("What is on the second-to-last page?", [8]),

@@ -38,7 +38,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # A document's letters may be any; a pipe's default may not.
     # Being stopped, like Ctrl+C, must still remove a temporary index and the app's uploads.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in {"SIGTERM", "SIGHUP", "SIGQUIT"} & set(dir(signal)):
+        if signal.getsignal(signal.Signals[stop]) != signal.SIG_IGN:  # As nohup leaves it.
+            signal.signal(signal.Signals[stop], signal.default_int_handler)
     try:
         app()
     except (VERAError, OSError) as error:

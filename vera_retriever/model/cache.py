@@ -66,14 +66,17 @@ class FeatureCache:
                 self._trim()
 
     def forget(self, digest: str) -> None:
-        shutil.rmtree(self._folder / digest, ignore_errors=True)
+        shutil.rmtree(self.folder_of(digest), ignore_errors=True)
+
+    def folder_of(self, digest: str) -> Path:
+        return self._folder / digest
 
     def entries(self, digest: str) -> frozenset[str]:
         """The `entry_name` of each of a document's cached pages."""
-        return frozenset(path.name for path in (self._folder / digest).glob("*"))
+        return frozenset(path.name for path in self.folder_of(digest).glob("*"))
 
     def _path(self, digest: str, key: str) -> Path:
-        return self._folder / digest / entry_name(key)
+        return self.folder_of(digest) / entry_name(key)
 
     def _trim(self) -> None:
         """Leave a twentieth of the limit free, so that the folder is seldom measured."""

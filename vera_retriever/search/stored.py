@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import PurePath
 
 from vera_retriever.errors import StoreError
 from vera_retriever.models import Models
@@ -44,22 +45,25 @@ class StoredCollection:
         chunks = rank_chunks(question, chunks, models)
         ranked = list(dict.fromkeys(chunk.page for chunk in chunks))
         textless = self._textless(chunks, k, size)
-        named = self._named(question, best[0][0], size) if (best := [*ranked, *textless]) else {}
+        named = self._named(question, best[0][0]) if (best := [*ranked, *textless]) else {}
         ranked = list(dict.fromkeys([*named, *ranked]))
         # Enough pages for k passages, even if each has a single chunk.
         enough = {chunk.page for chunk in chunks[:k]}
-        keys = [page for n, page in enumerate(ranked) if n < max(PAGES_IN_POOL, size) or page in enough]
+        keys = [
+            page
+            for n, page in enumerate(ranked)
+            if n < max(PAGES_IN_POOL, size, len(named)) or page in enough
+        ]
         keys = list(dict.fromkeys([*keys, *textless]))
         self.pages.fetch(keys, neighbours=True)
         self.pages.fetch_table_starts(keys)
         pool = Pool.of(keys, with_asked_margins(question, keys, self.pages.fetched))
         return Shortlist(chunks, pool, self.pages.in_order([*ranked[:size], *textless]), named)
 
-    def _named(self, question: str, document: str, most: int) -> dict[PageKey, float]:
-        numbers = pages_named(
-            question, self.snapshot.record(document).pages, partial(self.snapshot.pages, document)
-        )
-        return {(document, number): numbers[number] for number in list(numbers)[:most]}
+    def _named(self, question: str, document: str) -> dict[PageKey, float]:
+        record, fetch = self.snapshot.record(document), partial(self.snapshot.pages, document)
+        numbers = pages_named(question, record.pages, fetch, PurePath(record.source).stem)
+        return {(document, number): surely for number, surely in numbers.items()}
 
     def _textless(self, chunks: Sequence[ScoredChunk], k: int, size: int) -> list[PageKey]:
         """Pages that only a look can judge: a few from the best document, or many if no text fits."""

@@ -1,9 +1,8 @@
 """Serving the app to this computer's own browser, and to nothing else."""
 
 import os
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import gradio as gr
 from starlette.datastructures import Headers, MutableHeaders
@@ -16,6 +15,7 @@ from vera_retriever.cli.web.page import CSS, THEME, build_page
 from vera_retriever.documents.options import MAX_FILE_BYTES
 from vera_retriever.errors import UsageError
 from vera_retriever.index import VERAIndex
+from vera_retriever.temporary import TemporaryFolder
 
 LOOPBACK = "127.0.0.1"
 # Pages are sent inline, so Gradio's routes that hand out files or relay other sites have no use here.
@@ -51,9 +51,9 @@ class _Guard:
 @contextmanager
 def serve(index: VERAIndex, port: int | None = None) -> Iterator[str]:
     """Run the app in the background and give its address. Uploaded files are removed on leaving."""
-    with tempfile.TemporaryDirectory(prefix="vera-uploads-") as uploads:
+    with closing(TemporaryFolder()) as uploads:
         # Gradio's default folder is shared and never emptied, and only this variable moves it.
-        os.environ["GRADIO_TEMP_DIR"] = uploads
+        os.environ["GRADIO_TEMP_DIR"] = str(uploads.path)
         page = build_page(index)
         try:
             yield _launch(page, port)
