@@ -21,9 +21,9 @@ _NUMBERED_PAGES = re.compile(
 )
 _OWNER = re.compile(r"\s+of\s+((?:[\w'’.-]+\s*){1,6})")
 _DOCUMENT_WORDS = stems(
-    "it this document file pdf report filing form contract agreement lease policy manual guide handbook paper "
+    "it this document file pdf report filing form contract agreement lease policy manual guide handbook "
     "article book chapter section appendix exhibit schedule attachment deck presentation slides letter memo "
-    "invoice statement brochure scan text proposal plan"
+    "paper invoice statement brochure scan text proposal plan"
 )
 _ORDINAL_PAGE = re.compile(
     rf"\b(?:({'|'.join(_ORDINALS)})[ -](?:to[ -])?(?=last))?"
