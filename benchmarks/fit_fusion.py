@@ -76,7 +76,7 @@ def first_look(index, question):
     with reading(index.store, None) as collection:
         shortlist = collection.shortlist(question, 20, index.models)
         clues = Clues(question, shortlist.pool, shortlist.chunks)
-        look_at_pages(clues, {key: collection.pages.view(key) for key in shortlist.looked_at}, index.models)
+        look_at_pages(clues, collection.pages, shortlist.looked_at, index.models)
     return clues
 
 

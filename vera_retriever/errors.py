@@ -19,3 +19,7 @@ class ModelError(VERAError):
 
 class StoreError(VERAError):
     """An index cannot be opened or changed."""
+
+
+class LostCopyError(StoreError):
+    """An index's copy of a document is missing or damaged. Its text can still be searched."""

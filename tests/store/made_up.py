@@ -64,3 +64,9 @@ def matches(store, question, **filters):
 def sources(store, where=None):
     with store.read(where) as snapshot:
         return [record.source for record in snapshot.documents()]
+
+
+def stored_files(folder):
+    """Every file of an index but its locks."""
+    files = (file for file in folder.rglob("*") if file.is_file() and "locks" not in file.parts)
+    return {file: file.read_bytes() for file in files}

@@ -2,6 +2,7 @@ import datetime
 import json
 import shutil
 import stat
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,9 @@ import pytest
 from tests.store.made_up import add, entry, matches, open_store, search, sources
 from vera_retriever import StoreError, UsageError
 from vera_retriever.pages import Box, Page, Row
-from vera_retriever.store import Store, clean_metadata, document_id
+from vera_retriever.store import DocumentRecord, Store, clean_metadata, document_id
+from vera_retriever.store.encoding import decode_page
+from vera_retriever.store.layout import decode_record
 
 PICTURE = (Box(0.1, 0.2, 0.8, 0.9),)
 
@@ -30,6 +33,13 @@ def test_a_page_reads_back_exactly(tmp_path):
     with open_store(tmp_path).read() as snapshot:
         assert snapshot.pages(document_id("a")) == [stored]
         assert snapshot.pdf(document_id("a")) == b"text"
+
+
+def test_fields_that_were_not_stored_take_their_defaults():
+    page = decode_page(zlib.compress(b'[1,"i",10,20,[["oak",[0,0,1,1]]]]'))
+    assert page == Page(1, "i", 10, 20, (Row("oak", Box(0, 0, 1, 1)),))
+    record = decode_record(b'{"id":"x","source":"a","pages":1,"metadata":{},"digest":"d"}')
+    assert record == DocumentRecord("x", "a", 1, {}, "d")
 
 
 def test_pages_come_in_the_order_asked_for(tmp_path):

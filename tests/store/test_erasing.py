@@ -1,6 +1,7 @@
 import random
 import threading
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
@@ -53,6 +54,21 @@ def test_words_and_vectors_leave_the_search_indexes(tmp_path, monkeypatch, lines
         store.delete(secret.record.id)
     for part, was in zip(parts, before, strict=True):
         assert 0 < size(tmp_path, part) < was / 4
+
+
+@pytest.mark.parametrize("labels", [{}, {"m": "public"}, {"other": 1}], ids=str)
+@pytest.mark.parametrize("others", [0, 300], ids=["in a small index", "with no upkeep due"])
+def test_cleared_or_replaced_metadata_leaves_the_disk(tmp_path, labels, others):
+    store, stored, forgotten = open_store(tmp_path), entry("a", "oak", metadata={"m": MARKER}), []
+    add(store, stored, *(entry(str(number), "elm") for number in range(others)))
+    for metadata in ({"m": MARKER, "more": 1}, labels):
+        assert holders(tmp_path)
+        store.write([], [replace(stored.record, metadata=metadata)])
+        store.finish(forgotten.append)
+    assert (holders(tmp_path), forgotten) == ([], [])
+    with store.read() as snapshot:
+        assert snapshot.record(stored.record.id).metadata == labels
+        assert snapshot.pdf(stored.record.id) == b"oak"
 
 
 def test_a_shared_pdf_stays_until_its_last_document_goes(tmp_path):

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 from obstore.store import S3Store
+from pyarrow.fs import S3FileSystem
 
 from tests.store.made_up import add, entry, matches, open_store, search, sources
 from tests.store.servers import SECRET, s3_server
@@ -56,6 +57,47 @@ def test_a_prefix_that_is_not_an_index_is_left_alone(uri, options):
     with pytest.raises(StoreError, match="not an index"):
         open_store(uri, storage_options=options)
     assert contents(objects(uri, options)) == {"thesis.pdf": b"mine"}
+
+
+def test_a_folder_made_in_a_console_is_empty(uri, options):
+    console = S3FileSystem(
+        access_key=options["access_key_id"],
+        secret_key=SECRET,
+        region=options["region"],
+        endpoint_override=options["endpoint"],
+    )
+    console.create_dir(uri.removeprefix("s3://"))
+    assert [item["size"] for item in objects(uri, options).list().collect()] == [0]
+    with pytest.raises(StoreError, match="There is no index"):
+        open_store(uri, storage_options=options, create=False)
+    store = open_store(uri, storage_options=options)
+    console.create_dir(uri.removeprefix("s3://") + "/pdfs")
+    add(store, entry("a", "oak"))
+    assert matches(store, "oak") == ["oak"]
+
+
+def test_an_emptied_and_rebuilt_prefix_is_followed(uri, options):
+    store, bucket = open_store(uri, storage_options=options), objects(uri, options)
+    add(store, entry("old", "oak"))
+    assert matches(store, "oak") == ["oak"]
+    bucket.delete(list(contents(bucket)))
+    with pytest.raises(StoreError, match=r"no index at .* any more"):
+        sources(store)
+    add(open_store(uri, storage_options=options), entry("new", "oak elm"))
+    assert (sources(store), matches(store, "oak")) == (["new"], ["oak elm"])
+
+
+def test_read_only_keys_search_past_damage_that_a_writer_mends(uri, options):
+    add(open_store(uri, storage_options=options), entry("a", "oak"), entry("b", "oak elm"))
+    reader, bucket = options | {"access_key_id": "reader"}, objects(uri, options)
+    whole = search(open_store(uri, storage_options=reader), "oak", where={"source": "b"})
+    torn = {name: data[:99] for name, data in contents(bucket).items() if "/_indices/" in name}
+    for name, data in torn.items():
+        bucket.put(name, data)
+    assert search(open_store(uri, storage_options=reader), "oak", where={"source": "b"}) == whole
+    assert torn and torn.keys() <= contents(bucket).keys()
+    open_store(uri, storage_options=options)
+    assert not torn.keys() & contents(bucket).keys()
 
 
 @pytest.mark.parametrize("mistake", [{"secret_access_key": "wrong-secret"}, {"regoin": "us-east-1"}])

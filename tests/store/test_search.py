@@ -14,6 +14,15 @@ FOUND_BY = {
     "ذَهَبَ أحمد إلى المكتبة عام ٢٠١٩": ["مكتبة", "بالمكتبة", "ذهب", "احمد", "2019"],
     "北京大学的学生正在图书 馆学习": ["谁在图书馆？", "北京"],
     "東京の鉄道はとても便利です。ＡＢＣ ｶﾀｶﾅ": ["鉄道について", "abc", "カタカナ"],
+    "Dell sued MIT over the care of mining rights to 40 tons": [
+        "MIT",
+        "mining",
+        "care",
+        "tons",
+        "Dell",
+        "sued",
+    ],
+    "Her last will names IT and the WHO": ["Who has a will?", "What is IT?", "Where is WHO based?", "who"],
     "Столица России": ["столица"],
     "ภาษาไทยไม่มีช่องว่าง": ["ภาษา"],
 }
@@ -41,12 +50,23 @@ def test_query_syntax_stays_text(store, question):
     assert matches(store, question) == ["The ferries were running late"]
 
 
-@pytest.mark.parametrize("question", ["zebra", "the of", "???", ""])
+@pytest.mark.parametrize("question", ["zebra", "What is the zebra of?", "???", ""])
 def test_a_question_with_no_matching_word_still_gets_the_nearest_chunks(store, question):
     cosines = sorted((embed(text) @ embed(question) for text in FOUND_BY), reverse=True)
     hits = search(store, question, limit=3)
     assert [hit.dense for hit in hits] == pytest.approx(cosines[:3], abs=1e-3)
     assert not any(hit.lexical for hit in hits)
+
+
+def test_the_words_that_only_ask_do_not_count(tmp_path):
+    store, asking = open_store(tmp_path), "What does it do, and how did they do this?"
+    add(store, entry("a", asking, "Freight fell", "Class A shares", "Class B shares", "Phase I", "Phase II"))
+    assert matches(store, "What does the freight do, and how did it do this?") == ["Freight fell"]
+    assert matches(store, "How do I ship a parcel? Can I? What's that?") == []
+    assert matches(store, "What is class A?") == ["Class A shares", "Class B shares"]
+    first, second = (hit.lexical for hit in search(store, "When is phase I?")[:2])
+    assert first > second > 0
+    assert matches(store, "What does it do?") == [asking]
 
 
 def test_an_index_without_text_finds_nothing(tmp_path):

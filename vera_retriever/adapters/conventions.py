@@ -9,7 +9,7 @@ from PIL import Image
 
 from vera_retriever.errors import UsageError
 from vera_retriever.evidence.results import Evidence
-from vera_retriever.evidence.sheets import cite, gather_sheets, to_base64
+from vera_retriever.evidence.sheets import cite, sheet_pictures
 from vera_retriever.index import VERAIndex
 from vera_retriever.settings import Settings
 
@@ -62,7 +62,7 @@ def cited_texts(passages: Iterable[tuple[str, Mapping[str, Any]]]) -> str:
 
 def page_pictures(evidence: Sequence[Evidence]) -> list[str]:
     """Each page that the evidence touches, once, highlighted, in base64."""
-    return [to_base64(sheet.image()) for sheet in gather_sheets(evidence)]
+    return [picture for _, picture in sheet_pictures(evidence)]
 
 
 def read_image(data: str) -> Image.Image:

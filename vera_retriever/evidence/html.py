@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
+from vera_retriever.errors import LostCopyError
 from vera_retriever.evidence.sheets import Sheet, gather_sheets, to_data_url
 
 if TYPE_CHECKING:
@@ -62,8 +63,12 @@ def _sheet_html(sheet: Sheet, heatmap: bool) -> str:
     if len(sheet.parts) > len(sheet.passages):
         passages += '<div class="vera-note">Part of a passage from another page is here.</div>'
     title = escape(sheet.title)
-    image, kind = (sheet.parts[0].heatmap(), "Heat map") if heatmap else (sheet.image(), "Highlights")
+    try:
+        image, kind = (sheet.parts[0].heatmap(), "Heat map") if heatmap else (sheet.image(), "Highlights")
+        picture = f'<img alt="{kind}: {title}" src="{to_data_url(image)}">'
+    except LostCopyError as error:
+        picture = f'<div class="vera-note">{escape(str(error))}</div>'
     return (
         f'<div class="vera-sheet"><div class="vera-passages"><div class="vera-title">{title}</div>{passages}'
-        f'</div><img alt="{kind}: {title}" src="{to_data_url(image)}"></div>'
+        f"</div>{picture}</div>"
     )

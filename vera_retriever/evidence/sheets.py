@@ -2,12 +2,14 @@
 
 import base64
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from PIL import Image
 
+from vera_retriever.errors import LostCopyError
 from vera_retriever.evidence.drawing import highlight
 
 if TYPE_CHECKING:
@@ -45,6 +47,13 @@ def gather_sheets(evidence: Iterable["Evidence"]) -> list[Sheet]:
                 sheet.passages[rank] = passage
             part = part.continuation
     return list(sheets.values())
+
+
+def sheet_pictures(evidence: Iterable["Evidence"]) -> Iterator[tuple[Sheet, str]]:
+    """Each sheet that can be drawn, with its picture in base64. The passages of the others stand alone."""
+    for sheet in gather_sheets(evidence):
+        with suppress(LostCopyError):
+            yield sheet, to_base64(sheet.image())
 
 
 def cite(source: str, page_label: str | None) -> str:

@@ -145,7 +145,7 @@ class _Run:
         if metadata is None:
             metadata = stored.metadata if stored else {}
         unchanged = [_fingerprint(content_hash, self._options, typeset) for typeset in (True, False)]
-        if stored is None or stored.fingerprint not in unchanged:
+        if stored is None or stored.fingerprint not in unchanged or not self._store.has_copy(stored):
             return _Job(_loaded(source, content), source.name, content_hash, metadata)
         record = self.outcomes[stored.id] = replace(stored, source=source.name, metadata=metadata)
         # As text, because in Python True equals 1.

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from vera_retriever.errors import LostCopyError
 from vera_retriever.indexing.cluster import workers
 from vera_retriever.model.cache import FeatureCache, entry_name
 from vera_retriever.model.tokens import Segment
@@ -40,7 +41,8 @@ class _Done:
 def warm_documents(
     store: Store, records: Sequence[DocumentRecord], models: Models, ray: str | None = None
 ) -> None:
-    """Fill the disk cache with the pages of `records`."""
+    """Fill the disk cache with the pages of `records`. A lost copy is reported once the rest are done."""
+    lost: list[LostCopyError] = []
     done, total = 0, sum(record.pages for record in records)
     if ray:
         work = partial(_on_worker, settings=models.settings.model_copy(update={"storage_options": {}}))
@@ -48,7 +50,8 @@ def warm_documents(
         work = partial(_encode, encoder=models.encoder)
     models.progress("Encoding pages", done, total)
     with workers(ray) as spread:
-        for result in spread(work, _tasks(store, records, models.disk_cache, ray is not None), vision=True):
+        tasks = _tasks(store, records, models.disk_cache, ray is not None, lost)
+        for result in spread(work, tasks, vision=True):
             record = result.record
             for key, features in result.encoded.items():
                 models.disk_cache.put(record.digest, key, features)
@@ -59,16 +62,26 @@ def warm_documents(
                 models.forget(record.digest)
             done += result.count
             models.progress("Encoding pages", done, total)
+    if lost:
+        raise LostCopyError("\n".join(map(str, lost)))
 
 
 def _tasks(
-    store: Store, records: Sequence[DocumentRecord], cache: FeatureCache, in_groups: bool
+    store: Store,
+    records: Sequence[DocumentRecord],
+    cache: FeatureCache,
+    in_groups: bool,
+    lost: list[LostCopyError],
 ) -> Iterator[_Task]:
     for listed in records:
         with store.read() as snapshot:
             if (record := snapshot.find([listed.id]).get(listed.id)) is None:
                 continue
-            pdf, pages = snapshot.pdf(record.id), snapshot.pages(record.id)
+            try:
+                pdf, pages = snapshot.pdf(record.id), snapshot.pages(record.id)
+            except LostCopyError as error:
+                lost.append(error)
+                continue
         cached = cache.entries(record.digest)
         step = max(PAGES_A_TASK, math.ceil(len(pages) / MAX_TASKS_A_DOCUMENT)) if in_groups else 1
         for start in range(0, len(pages), step):

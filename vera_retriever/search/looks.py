@@ -1,25 +1,26 @@
 """The steps of a search in which models read the competing units. Each adds what it saw to the clues."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from vera_retriever.models import Models
 from vera_retriever.ranking.clues import Clues, Columns
+from vera_retriever.search.page_set import PageSet
 from vera_retriever.units.patches import PatchWeights
 from vera_retriever.units.pool import PageKey, Pool
-from vera_retriever.vision.views import PageView
 
 REREAD_CHARACTERS = 3200
 REREAD_UNITS = 24
 
 
 def look_at_pages(
-    clues: Clues, views: Mapping[PageKey, PageView], models: Models, answering: bool = False
+    clues: Clues, pages: PageSet, keys: Sequence[PageKey], models: Models, answering: bool = False
 ) -> dict[PageKey, PatchWeights]:
     """The heads read the pages' pixels. Returns their attention from the question's tokens."""
     at_moment, at_question = {}, {}
     if models.settings.attention:
+        views = {key: pages.view(key) for key in pages.visible(keys)}
         heads, split = models.heads, len(models.heads.at_moment)
         probes = heads.probe(
             list(views.values()), clues.question, heads.at_moment + heads.at_question, answering=answering

@@ -10,6 +10,7 @@ from typing import Protocol
 from PIL.Image import Image
 
 from vera_retriever.documents import render_page
+from vera_retriever.errors import LostCopyError
 from vera_retriever.evidence.passages import Passage
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.pages import Page
@@ -60,13 +61,14 @@ class PageSet:
         later: Callable[[DocumentRecord], bytes] | None = None,
         stored: bool = True,
     ) -> None:
-        """`later` fetches documents that are too large for evidence to hold."""
+        """`later` fetches documents that are too large for evidence to hold, or that may yet be mended."""
         self._later = later
         self._stored = stored
         self._held: dict[str, bytes] = {}
         self.documents = documents
         self.fetched: dict[PageKey, Page] = {}
         self._last_pdf = "", b""
+        self._has_copy: dict[str, bool] = {}
 
     def fetch(self, keys: Iterable[PageKey], *, neighbours: bool = False) -> None:
         wanted: dict[str, set[int]] = defaultdict(set)
@@ -98,6 +100,10 @@ class PageSet:
             self._last_pdf = digest, self.documents.pdf(document)
         return self._last_pdf[1]
 
+    def visible(self, keys: Iterable[PageKey]) -> list[PageKey]:
+        """Those that a model can be shown. A page whose document's copy is lost has only its text."""
+        return [key for key in keys if self._can_draw(key[0])]
+
     def view(self, key: PageKey) -> PageView:
         return PageView(
             self.documents.record(key[0]).digest, self.fetched[key], lambda: self.pdf(key[0]), self._stored
@@ -126,9 +132,19 @@ class PageSet:
         assert evidence is not None
         return evidence
 
+    def _can_draw(self, document: str) -> bool:
+        if document not in self._has_copy:
+            try:
+                self._has_copy[document] = bool(self.pdf(document))
+            except LostCopyError:
+                self._has_copy[document] = False
+        return self._has_copy[document]
+
     def _loader(self, record: DocumentRecord) -> Callable[[], bytes]:
         if record.id not in self._held:
-            if self._later and sum(map(len, self._held.values())) > HELD_BYTES:
+            if self._later and (
+                sum(map(len, self._held.values())) > HELD_BYTES or not self._can_draw(record.id)
+            ):
                 return partial(self._later, record)
             self._held[record.id] = self.pdf(record.id)
         return partial(bytes, self._held[record.id])

@@ -21,6 +21,8 @@ def search(
     keys = pages.in_order((record.id, n) for record in records for n in range(1, record.pages + 1))
     if not keys:
         return Findings.of(pages)
+    # With no page left to look at, drawing one raises the error that says why.
+    keys = pages.visible(keys) or keys
     pages.fetch(keys)
     attention = models.heads.attend([pages.view(key) for key in keys], question, answering=answering)
     passages = paper_passages(

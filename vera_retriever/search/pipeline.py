@@ -25,8 +25,7 @@ def search(
     english, attention = speaks_english(question, shortlist.chunks), models.settings.attention
 
     # The heads look at the best pages, and every unit gets a first score.
-    views = {key: collection.pages.view(key) for key in shortlist.looked_at}
-    heat = look_at_pages(clues, views, models, answering)
+    heat = look_at_pages(clues, collection.pages, shortlist.looked_at, models, answering)
     columns = columns_of(FIRST_ROUND, clues)
     clues.first_scores = ranker.score(columns, english, attention, second=False)
     columns |= columns_of(AFTER_FIRST_SCORES, clues)

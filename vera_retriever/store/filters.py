@@ -8,7 +8,7 @@ from vera_retriever.errors import UsageError
 from vera_retriever.store.records import DocumentRecord, as_json
 
 Where = Mapping[str, Any]
-Matcher = Callable[[DocumentRecord], bool]
+RecordPredicate = Callable[[DocumentRecord], bool]
 
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 _OPPOSITES = {"$ne": "$eq", "$nin": "$in"}
@@ -19,7 +19,7 @@ def clean_filter(where: Where) -> dict[str, Any]:
     return as_json(dict(_require_dict(where)), "A filter")
 
 
-def compile_filter(where: Where) -> Matcher:
+def compile_filter(where: Where) -> RecordPredicate:
     """Raises `UsageError` for a malformed filter, even when there is no document to try it on."""
     clauses = [_clause(key, value) for key, value in _require_dict(where).items()]
     return lambda record: all(clause(record) for clause in clauses)
@@ -31,7 +31,7 @@ def _require_dict(where: Any) -> Where:
     return where
 
 
-def _clause(key: str, value: Any) -> Matcher:
+def _clause(key: str, value: Any) -> RecordPredicate:
     if key == "$not":
         negated = compile_filter(value)
         return lambda record: not negated(record)

@@ -9,8 +9,7 @@ A row's key says what it is:
 """
 
 import json
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -18,7 +17,8 @@ import numpy as np
 import pyarrow as pa
 from lancedb.expr import Expr, col, lit
 
-from vera_retriever.pages import Box, Page, Row
+from vera_retriever.pages import Page
+from vera_retriever.store.encoding import encode_page
 from vera_retriever.store.records import DocumentRecord, Entry, Vectors
 from vera_retriever.text.terms import search_terms
 
@@ -57,21 +57,28 @@ def under(prefix: str) -> Expr:
     return (col("key") >= lit(f"{prefix}/")) & (col("key") < lit(f"{prefix}0"))
 
 
+def listed(table: pa.Table) -> list[TableRow]:
+    """Vectors stay arrays, which is far quicker than making each of their numbers a Python float."""
+    columns = [
+        column.to_numpy() if name == "vector" else column.to_pylist()
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    ]
+    return [dict(zip(table.column_names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
 def record_row(record: DocumentRecord) -> TableRow:
     data = json.dumps(asdict(record)).encode()
     return {"key": f"d/{record.id}", "document": record.id, "digest": record.digest, "data": data}
 
 
 def decode_record(data: bytes) -> DocumentRecord:
+    """A field that an older version did not store takes its default."""
     return DocumentRecord(**json.loads(data))
 
 
 def page_rows(document: str, page: Page, chunks: Sequence[str], vectors: Iterator[Vectors]) -> list[TableRow]:
     """Takes one of `vectors` for each chunk."""
-    lines = [(row.text, row.box, row.block, row.kind, row.span) for row in page.rows]
-    fields = page.number, page.label, page.width, page.height, lines, page.pictures, page.unread
-    data = zlib.compress(json.dumps(fields, separators=(",", ":"), default=np.generic.item).encode(), 1)
-    rows: list[TableRow] = [{"key": page_key("p", document, page.number), "data": data}]
+    rows: list[TableRow] = [{"key": page_key("p", document, page.number), "data": encode_page(page)}]
     if page.pictures and sum(len(row.text) for row in page.rows if row.kind != "margin") < TEXTLESS_BELOW:
         rows.append({"key": page_key("t", document, page.number)})
     for position, text in enumerate(chunks):
@@ -81,18 +88,8 @@ def page_rows(document: str, page: Page, chunks: Sequence[str], vectors: Iterato
     return [row | {"document": document} for row in rows]
 
 
-def decode_page(data: bytes) -> Page:
-    number, label, width, height, lines, pictures, unread = json.loads(zlib.decompress(data))
-    rows = (Row(text, Box(*box), block, kind, span and tuple(span)) for text, box, block, kind, span in lines)
-    return Page(number, label, width, height, tuple(rows), _boxes(pictures), _boxes(unread))
-
-
 def entry_rows(entry: Entry) -> Iterator[TableRow]:
     """Every row of a document but its record."""
     vectors = iter(entry.vectors)
     for page, chunks in zip(entry.pages, entry.chunks, strict=True):
         yield from page_rows(entry.record.id, page, chunks, vectors)
-
-
-def _boxes(corners: Iterable[Sequence[float]]) -> tuple[Box, ...]:
-    return tuple(Box(*box) for box in corners)

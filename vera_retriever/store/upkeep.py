@@ -6,19 +6,20 @@ import warnings
 from datetime import timedelta
 from typing import Any
 
-from lancedb.index import FTS, BTree, IvfRq
+from lancedb.index import BTree, IvfRq
 from lancedb.table import CompactionOptions, Table
+
+from vera_retriever.store.folder import Folder
+from vera_retriever.store.layout import TABLE
+from vera_retriever.store.words import WORD_INDEX
 
 VECTOR_INDEX_FROM = 10_000  # chunks; a plain scan is exact, and as quick below this
 MAX_UNINDEXED = 256  # rows that searches may scan once a write has finished
 BULK_UNINDEXED = 50_000  # and while a long one is under way
 MAX_VECTOR_SEGMENTS = 16
 
-_TEXT_INDEXES: dict[str, FTS | BTree] = {
-    "terms": FTS(base_tokenizer="icu", memory_limit=512),
-    "key": BTree(),
-    "document": BTree(),
-}
+_FOOTER = b"LANC"  # ends every file that Lance writes
+_TEXT_INDEXES: dict[str, Any] = {"key": BTree(), "document": BTree(), "terms": WORD_INDEX}
 _COMPACTION = CompactionOptions(
     target_rows_per_fragment=8_192,
     materialize_deletions_threshold=0.0,
@@ -35,6 +36,32 @@ def create_missing_indexes(table: Table) -> None:
         table.create_index(column, config=_TEXT_INDEXES[column])
 
 
+def discard_indexes(table: Table) -> None:
+    """Replace the search indexes without reading them. `refresh` then makes the one of the vectors."""
+    if any(index.name == "vector_idx" for index in table.list_indices()):
+        table.drop_index("vector_idx")
+    for column, config in _TEXT_INDEXES.items():
+        table.create_index(column, config=config, replace=True)
+
+
+def index_words(table: Table) -> None:
+    table.create_index("terms", config=WORD_INDEX, replace=True)
+
+
+def has_torn_indexes(table: Table, folder: Folder) -> bool:
+    """Whether a file of the search indexes is missing, cut short or blank. Loads none of them."""
+    prefix = f"{TABLE}.lance/_indices"
+    files = {name: size for name, size in folder.sizes(prefix) if name.endswith((".lance", ".idx"))}
+    if sum(files.values()) < sum(index.size_bytes or 0 for index in table.list_indices()):
+        return True
+    # Only a disk keeps a file's length while losing its content.
+    return folder.path is not None and not all(
+        size >= len(_FOOTER)
+        and folder.objects.get_range(name, start=size - len(_FOOTER), end=size) == _FOOTER
+        for name, size in files.items()
+    )
+
+
 def is_due(table: Table, more_to_come: bool) -> bool:
     """Upkeep costs in proportion to the table, so it waits for a share of the table to be new."""
     indexed, unindexed = _coverage(table)
@@ -48,7 +75,7 @@ def refresh(table: Table, rebuild: bool) -> None:
     indexed, unindexed = _coverage(table)
     vectors = table.index_stats("vector_idx")
     if rebuild:
-        table.create_index("terms", config=_TEXT_INDEXES["terms"], replace=True)
+        index_words(table)
     # Each refresh adds a segment to the vector index, and files in different segments cannot be merged.
     if rebuild or vectors is None or unindexed > indexed or (vectors.num_indices or 0) >= MAX_VECTOR_SEGMENTS:
         chunks = table.count_rows("key < 'd'")

@@ -1,18 +1,23 @@
 """One version of the table, and what is worth remembering about it."""
 
 import json
-from collections.abc import Collection, Sequence
+import threading
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from lancedb.expr import Expr, col
 from lancedb.table import Table
 
 from vera_retriever.store import layout
 from vera_retriever.store.filters import compile_filter
+from vera_retriever.store.folder import is_lance_error
 from vera_retriever.store.records import DocumentRecord
+from vera_retriever.store.words import indexes_every_word, words_in_memory
 
 RECENT_ROWS = 4_096  # records and compressed pages, a few KB each
+
+T = TypeVar("T")
 
 
 class Version:
@@ -23,12 +28,50 @@ class Version:
         self.table = table
         self.number = 0 if table is None else table.version
         self.matching = lru_cache(maxsize=32)(self._matching)
+        self.damaged = False
+        """A read failed with the search indexes and succeeded without them."""
         self._recent: dict[str, bytes] = {}
+        self._copying = threading.Lock()
+
+    def despite_damage(self, read: Callable[[bool], T]) -> T:
+        """`read` is told whether it may use the search indexes. They only save time."""
+        if not self.damaged:
+            try:
+                return read(True)
+            except Exception as error:
+                if not is_lance_error(error):
+                    raise
+        result = read(False)
+        self.damaged = True
+        return result
 
     def select(self, columns: list[str], condition: Expr) -> list[layout.TableRow]:
-        if self.table is None:
+        if (table := self.table) is None:
             return []
-        return self.table.search().where(condition).select(columns).limit(None).to_arrow().to_pylist()
+
+        def read(indexed: bool) -> list[layout.TableRow]:
+            query: Any = table.search().where(condition).select(columns).limit(None)
+            # A scan in order is planned without indexes.
+            return layout.listed((query if indexed else query.scan_in_order()).to_arrow())
+
+        return self.despite_damage(read)
+
+    def words(self, indexed: bool) -> Table:
+        """A table of chunks' keys and documents in which full-text search finds every word."""
+        assert self.table is not None
+        if indexed and self.indexes_every_word:
+            return self.table
+        with self._copying:
+            return self._words_in_memory
+
+    @cached_property
+    def indexes_every_word(self) -> bool:
+        return self.table is None or indexes_every_word(self.table)
+
+    @cached_property
+    def _words_in_memory(self) -> Table:
+        assert self.table is not None
+        return words_in_memory(self.table)
 
     def column(self, name: str, condition: Expr) -> list[Any]:
         return [row[name] for row in self.select([name], condition)]

@@ -12,7 +12,7 @@ Terms = frozenset[str]
 
 _TOKEN = re.compile(f"[{UNSPACED}](?<=\\w)|\\d+(?:[.,]\\d+)*|[^\\W\\d{UNSPACED}]+")
 # Rare in documents and so weighty, yet they say nothing of the subject.
-_ASKING = frozenset("what which who whom whose when where why how do does did they many much".split())
+ASKING = frozenset("what which who whom whose when where why how do does did they many much".split())
 _ENGLISH = frozenset("the of and to is are was were for with that by what which how".split())
 _FOREIGN = frozenset(
     "der die das und ist von wie welche wurde le les des est et du une el los las que del por para "
@@ -27,7 +27,7 @@ def _tokens(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=8192)
 def _stems(text: str) -> tuple[str, ...]:
-    return tuple(stem(word) for word in _tokens(text) if word not in _ASKING)
+    return tuple(stem(word) for word in _tokens(text) if word not in ASKING)
 
 
 def stems(text: str) -> Terms:
@@ -41,7 +41,7 @@ def pairs(text: str) -> Terms:
 
 def fragments(text: str) -> Terms:
     """Runs of letters, which match inside compounds and through prefixes."""
-    words = (f" {word} " for word in _tokens(text) if word not in _ASKING)
+    words = (f" {word} " for word in _tokens(text) if word not in ASKING)
     return frozenset(word[start : start + 4] for word in words for start in range(max(len(word) - 3, 1)))
 
 
@@ -56,4 +56,4 @@ def is_english(text: str) -> bool:
     latin = sum(word.isascii() for word in words) >= 0.7 * len(words)
     # One such word may be a name, as in Los Angeles.
     foreign = sum(word in _FOREIGN for word in words)
-    return latin and (foreign < 2 or foreign <= sum(word in _ENGLISH or word in _ASKING for word in words))
+    return latin and (foreign < 2 or foreign <= sum(word in _ENGLISH or word in ASKING for word in words))

@@ -17,7 +17,7 @@ from llama_index.core.schema import (
 from vera_retriever import Evidence
 from vera_retriever.adapters.conventions import describe
 from vera_retriever.adapters.excerpts import Excerpt
-from vera_retriever.evidence.sheets import MIME_TYPE, gather_sheets, to_base64
+from vera_retriever.evidence.sheets import MIME_TYPE, sheet_pictures
 
 # The only metadata of a stored document that a prompt shows is what says where the passage is.
 _CITATION_KEYS = ("file_name", "page_label")
@@ -48,14 +48,14 @@ def to_text_node(evidence: Evidence, origin: BaseNode | None = None) -> NodeWith
 def to_image_nodes(evidence: Sequence[Evidence]) -> list[NodeWithScore]:
     """Each page once, highlighted, scored as its best passage."""
     nodes = []
-    for sheet in gather_sheets(evidence):
+    for sheet, picture in sheet_pictures(evidence):
         best = sheet.parts[0]
         metadata = _describe(best, best.metadata)
         del metadata["boxes"]
         hidden = [key for key in metadata if key not in _CITATION_KEYS]
         node = ImageNode(
             id_=_stable_id(best.document_id, best.page),
-            image=to_base64(sheet.image()),
+            image=picture,
             image_mimetype=MIME_TYPE,
             metadata=metadata,
             excluded_llm_metadata_keys=hidden,

@@ -1,0 +1,38 @@
+"""The words of a question that full-text search should look for."""
+
+import re
+
+from vera_retriever.text.words import ASKING
+
+# BM25 would weigh the asking words heavily, and the others would only cost time.
+# Words that are also nouns or names, such as "can", "will", "may" and "mine", do not belong here.
+_FUNCTION_WORDS = ASKING | frozenset(
+    "a an the this that these those there i me my we our you your he him his she her it its them their "
+    "am is are was were be been has have had could would should "
+    "of in on at to for from by with as about into and or but if than".split()
+)
+_MODALS = frozenset({"can", "may", "will", "shall", "must", "might"})
+_WORD = re.compile(r"\w+(?:[-'.&/]\w+)*")
+_CONTRACTION = re.compile(r"'(?:s|re|ve|ll|d|m)$|n't$")
+
+
+def keywords(question: str) -> str:
+    """`question` without its English function words, unless it has no others.
+
+    Capitals make a name of such a word: "IT", "WHO", "Class A", "Phase I".
+    """
+    words = _WORD.findall(question)
+    before = iter(["", *words])
+
+    def kept(found: re.Match[str]) -> str:
+        word, previous = found[0], next(before)
+        follows_subject = previous and not _is_function_word(previous) and previous.lower() not in _MODALS
+        is_name = word.isupper() and word != "AND" and (len(word) > 1 or follows_subject)
+        return word if is_name or not _is_function_word(word) else ""
+
+    rest = _WORD.sub(kept, question)
+    return rest if _WORD.search(rest) else question
+
+
+def _is_function_word(word: str) -> bool:
+    return _CONTRACTION.sub("", word.lower()) in _FUNCTION_WORDS
