@@ -18,7 +18,7 @@ import lancedb
 import numpy as np
 
 from vera_retriever.documents import ReadOptions, text_source
-from vera_retriever.indexing import adding
+from vera_retriever.indexing import adding, entries
 from vera_retriever.progress import silent
 from vera_retriever.settings import Settings
 from vera_retriever.store import Store, document_id
@@ -43,7 +43,10 @@ def apply(store, change):
         return
     sources = [text_source(text_of(edition), name) for name, edition in change.items()]
     labels = [{"edition": edition} for edition in change.values()]
-    with patch.multiple(adding, _embed=made_up_vectors, BATCH_DOCUMENTS=1, COMMIT_PAGES=3):
+    with (
+        patch.multiple(adding, BATCH_DOCUMENTS=1, COMMIT_PAGES=3),
+        patch.object(entries, "_embed", made_up_vectors),
+    ):
         adding.add_sources(store, sources, ReadOptions(), Settings(), labels, silent, str)
 
 

@@ -16,7 +16,8 @@ from pathlib import Path
 import numpy as np
 
 from vera_retriever.documents import ReadOptions, find_sources
-from vera_retriever.indexing import adding
+from vera_retriever.indexing import adding, entries
+from vera_retriever.models import Models
 from vera_retriever.pages import Box, Document, Page, Row
 from vera_retriever.progress import silent
 from vera_retriever.settings import Settings
@@ -90,13 +91,13 @@ def shortlist(store, question, vector, where=None):
 def measure(size, real):
     settings = Settings()
     if not real:
-        adding.read_document, adding.page_chunks, adding._embed = (
+        adding.read_document, entries.page_chunks, entries._embed = (
             cut_into_rows,
             cut_into_chunks,
             made_up_vectors,
         )
     questions = [" ".join(line) for line in words(QUESTIONS, 6)]
-    vectors = adding._embed(questions, settings, silent)
+    vectors = entries._embed(questions, Models(settings))
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         sources = write_files(folder / "files", size // PAGES_A_FILE)

@@ -14,6 +14,7 @@ from vera_retriever.documents import ReadOptions, Source, gather_sources, text_s
 from vera_retriever.errors import StoreError, UsageError
 from vera_retriever.evidence.results import Answer, Evidence, Results
 from vera_retriever.indexing.adding import AddError, add_sources
+from vera_retriever.indexing.upgrading import upgrade_documents
 from vera_retriever.models import Models
 from vera_retriever.progress import Progress, silent
 from vera_retriever.search.methods import find
@@ -33,6 +34,7 @@ class VERAIndex:
     Args:
         path: a folder or an `s3://` address; without one the index is temporary.
         create: whether a missing index is made, rather than refused.
+        upgrade: whether documents that would read better now are read again from their stored copies.
         progress: called as slow work advances.
         settings: see `Settings`. Models are loaded when first needed, and shared within the process.
     """
@@ -42,6 +44,7 @@ class VERAIndex:
         path: str | Path | None = None,
         *,
         create: bool = True,
+        upgrade: bool = True,
         progress: Progress = silent,
         **settings: Any,
     ) -> None:
@@ -58,6 +61,8 @@ class VERAIndex:
         self._store = open_store(path, self.settings, create)
         self.settings = self.settings.model_copy(update={"embedder": self.store.embedder})
         self.models = Models(self.settings, progress)
+        if upgrade and self._temporary is None:
+            upgrade_documents(self.store, self.models)
 
     def add(
         self,

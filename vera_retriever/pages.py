@@ -73,3 +73,9 @@ class Document:
     pdf: bytes
     """Every kind of input as an unencrypted PDF, which is all that drawing its pages needs."""
     pages: tuple[Page, ...]
+    awaits_ocr: bool = False
+    """Whether some words were left unread because Tesseract or its language pack is missing."""
+
+    @property
+    def is_typeset(self) -> bool:
+        return any(row.span for page in self.pages for row in page.rows)

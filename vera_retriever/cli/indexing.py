@@ -75,7 +75,7 @@ def list_documents(
     """List the documents in an index: id, pages, source and metadata."""
     from vera_retriever.index import VERAIndex
 
-    opened = VERAIndex(index, create=False, **common.gather_settings(settings))
+    opened = VERAIndex(index, create=False, upgrade=False, **common.gather_settings(settings))
     _print(opened.documents(common.parse_pairs(where)), as_json)
 
 
@@ -85,7 +85,10 @@ def delete_documents(
     """Erase documents from an index, with their text, pages and cached features."""
     from vera_retriever.index import VERAIndex
 
-    _print(VERAIndex(index, create=False, **common.gather_settings(settings)).delete(*ids), as_json)
+    _print(
+        VERAIndex(index, create=False, upgrade=False, **common.gather_settings(settings)).delete(*ids),
+        as_json,
+    )
 
 
 def _print(records: Sequence["DocumentRecord"], as_json: bool) -> None:

@@ -2,11 +2,13 @@
 
 from vera_retriever.documents.engine import highlight_pdf, keep_pages, render_page
 from vera_retriever.documents.ocr.pictures import read_all_pictures, read_pictures
+from vera_retriever.documents.ocr.tesseract import why_unavailable
 from vera_retriever.documents.options import ReadOptions
-from vera_retriever.documents.reader import count_pages, read_document, skim_pdf
+from vera_retriever.documents.reader import READER_VERSION, count_pages, read_again, read_document, skim_pdf
 from vera_retriever.documents.sources import Source, find_sources, gather_sources, text_source
 
 __all__ = [
+    "READER_VERSION",
     "ReadOptions",
     "Source",
     "count_pages",
@@ -14,10 +16,12 @@ __all__ = [
     "gather_sources",
     "highlight_pdf",
     "keep_pages",
+    "read_again",
     "read_all_pictures",
     "read_document",
     "read_pictures",
     "render_page",
     "skim_pdf",
     "text_source",
+    "why_unavailable",
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pymupdf
@@ -11,6 +12,8 @@ from vera_retriever.documents.formats.base import File
 from vera_retriever.documents.formats.pdf import checked_pdf
 from vera_retriever.documents.formats.registry import load
 from vera_retriever.documents.formats.text import decode_text
+from vera_retriever.documents.ocr.pictures import read_all_pictures
+from vera_retriever.documents.ocr.tesseract import why_unavailable
 from vera_retriever.documents.options import ReadOptions, Unreadable
 from vera_retriever.documents.pdf.pages import read_pages
 from vera_retriever.documents.sources import Source
@@ -18,6 +21,9 @@ from vera_retriever.documents.typeset.pages import typeset
 from vera_retriever.errors import DocumentError
 from vera_retriever.pages import Document
 from vera_retriever.progress import Progress, silent
+
+READER_VERSION = 1
+"""Raised whenever a file reads better than before, so that indexes read their stored copies again."""
 
 
 def read_document(
@@ -40,10 +46,26 @@ def read_document(
         with opened(content) as document:
             numbers = _numbers(pages, document.page_count)
         progress(stage, 0, len(numbers))
-        read = read_pages(
+        return read_pages(
             content, source.name, numbers, options, lambda done: progress(stage, done, len(numbers))
         )
-        return Document(source.name, content, tuple(read))
+
+
+def read_again(stored: Document, options: ReadOptions, progress: Progress = silent) -> Document:
+    """What today's reader makes of a document's stored copy. No words are lost for want of OCR."""
+    if stored.is_typeset:
+        return stored  # Its rows hold offsets into a source that only they remember.
+    try:
+        fresh = read_document(Source(stored.source, stored.source, stored.pdf), options, progress)
+    except DocumentError:
+        return replace(stored, awaits_ocr=why_unavailable(options.ocr_language) is not None)
+    fresh = read_all_pictures(fresh, options.ocr_language, progress)
+    if fresh.awaits_ocr:
+        pairs = zip(fresh.pages, stored.pages, strict=True)
+        fresh = replace(
+            fresh, pages=tuple(old if len(old.text) > len(new.text) else new for new, old in pairs)
+        )
+    return replace(fresh, pdf=stored.pdf)
 
 
 def skim_pdf(path: str | Path) -> list[tuple[str, str]]:

@@ -10,16 +10,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from vera_retriever.documents import ReadOptions, Source, read_all_pictures, read_document
 from vera_retriever.errors import DocumentError, VERAError
 from vera_retriever.indexing.cluster import workers
+from vera_retriever.indexing.entries import as_read, fingerprint, to_entries
+from vera_retriever.indexing.upgrading import outdated_test
+from vera_retriever.models import Models
 from vera_retriever.progress import Progress, silent
 from vera_retriever.settings import Settings
 from vera_retriever.store import DocumentRecord, Entry, Forget, Store, clean_metadata, document_id
-from vera_retriever.store.records import Vectors
-from vera_retriever.units.chunks import page_chunks
 
 # A batch is one call of the embedder and one Ray task.
 BATCH_DOCUMENTS = 32
@@ -103,6 +102,7 @@ class _Run:
         self.outcomes: dict[str, DocumentRecord | DocumentError] = {}
         self._store = store
         self._options = options
+        self._is_outdated = outdated_test()
         self._entries: list[Entry] = []
         self._relabelled: list[DocumentRecord] = []
         self._committed_at = time.monotonic()
@@ -144,8 +144,13 @@ class _Run:
         content_hash = hashlib.sha256(content).hexdigest()
         if metadata is None:
             metadata = stored.metadata if stored else {}
-        unchanged = [_fingerprint(content_hash, self._options, typeset) for typeset in (True, False)]
-        if stored is None or stored.fingerprint not in unchanged or not self._store.has_copy(stored):
+        unchanged = [fingerprint(content_hash, self._options, typeset) for typeset in (True, False)]
+        if (
+            stored is None
+            or stored.fingerprint not in unchanged
+            or self._is_outdated(stored)
+            or not self._store.has_copy(stored)
+        ):
             return _Job(_loaded(source, content), source.name, content_hash, metadata)
         record = self.outcomes[stored.id] = replace(stored, source=source.name, metadata=metadata)
         # As text, because in Python True equals 1.
@@ -159,12 +164,6 @@ def _loaded(source: Source, content: bytes) -> Source:
     path = source.content
     renamed = isinstance(path, Path) and path.suffix != Path(source.name).suffix
     return replace(source, name=str(path) if renamed else source.name, content=content)
-
-
-def _fingerprint(content_hash: str, options: ReadOptions, typeset: bool) -> str:
-    """Only the options that shape this kind of document count. The password is never one of them."""
-    shaping = [float(options.density)] if typeset else [options.ocr, options.ocr_language]
-    return hashlib.sha256(json.dumps([content_hash, *shaping]).encode()).hexdigest()
 
 
 def _batches(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:
@@ -199,28 +198,7 @@ def _prepare(
         except Exception as error:  # One odd file must not stop a folder of thousands.
             outcomes[id_] = DocumentError(f"{job.name}: reading failed with {error!r}.")
             continue
-        digest = hashlib.sha256(document.pdf).hexdigest()
-        typeset = any(row.span for page in document.pages for row in page.rows)
-        fingerprint = _fingerprint(job.content_hash, options, typeset)
-        count, language = len(document.pages), options.ocr_language
-        record = DocumentRecord(id_, job.name, count, job.metadata, digest, language, fingerprint)
-        read.append((record, document, [page_chunks(page) for page in document.pages]))
-    if read:
-        texts = [text for _, _, chunks in read for page in chunks for text in page]
-        vectors = _embed(texts, settings, progress)
-        for record, document, chunks in read:
-            count = sum(map(len, chunks))
-            outcomes[record.id] = Entry(record, document.pdf, document.pages, chunks, vectors[:count])
-            vectors = vectors[count:]
-    return outcomes
-
-
-def _embed(texts: list[str], settings: Settings, progress: Progress) -> Vectors:
-    """In slices, which bounds the tokenizer's memory on a long document and lets progress show."""
-    from vera_retriever.model.text import load_embedder  # Loads torch, which an unchanged file does not need.
-
-    embedder, slices = load_embedder(settings.embedder, settings.device), []
-    for start in range(0, len(texts) or 1, 256):
-        progress("Indexing the text", start, len(texts))
-        slices.append(embedder.embed_passages(texts[start : start + 256]))
-    return np.concatenate(slices)
+        known_by = fingerprint(job.content_hash, options, document.is_typeset)
+        record = DocumentRecord(id_, job.name, 0, job.metadata, "", fingerprint=known_by)
+        read.append((as_read(record, document, options), document))
+    return outcomes | {entry.record.id: entry for entry in to_entries(read, Models(settings, progress))}

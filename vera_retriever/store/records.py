@@ -32,6 +32,11 @@ class DocumentRecord:
     ocr_language: str = field(default="eng", repr=False)
     fingerprint: str = field(default="", repr=False)
     """Hash of the file as given and of the options that shaped its reading."""
+    ocr: str = field(default="", repr=False)
+    """The `ocr` option that it was read with; empty if it was stored before that was kept."""
+    reader: int = field(default=0, repr=False)
+    """The version of the reader that made its pages."""
+    awaits_ocr: bool = field(default=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {"id": self.id, "source": self.source, "pages": self.pages, "metadata": self.metadata}
@@ -48,6 +53,8 @@ class Entry:
     """The searchable texts of each page."""
     vectors: Vectors
     """(chunks of all pages, dimensions), in page order."""
+    renews: bool = False
+    """A new reading of a stored copy. It is dropped if that document has since changed or gone."""
 
 
 @dataclass(frozen=True, slots=True)

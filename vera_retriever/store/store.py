@@ -143,7 +143,7 @@ class Store:
                 return
             table = self._database.create_table(entries[0].vectors.shape[1])
         upkeep.create_missing_indexes(table)
-        latest = {entry.record.id: entry for entry in entries}
+        latest = {entry.record.id: entry for entry in _still_wanted(entries, table)}
         labels = {record.id: record for record in relabelled if record.id not in latest}
         stored = Version(table).records([*latest, *labels])
         labels = {id_: record for id_, record in labels.items() if _same_content(stored.get(id_), record)}
@@ -244,6 +244,16 @@ class Store:
         yield
         upkeep.drop_versions(table, self._locks.oldest_read(table.version))
         before.save(self._folder)
+
+
+def _still_wanted(entries: Sequence[Entry], table: Table) -> Iterator[Entry]:
+    """A renewal takes the labels that its document has now, and must not bring back one that is gone."""
+    stored = Version(table).records([entry.record.id for entry in entries if entry.renews])
+    for entry in entries:
+        if not entry.renews:
+            yield entry
+        elif (now := stored.get(entry.record.id)) and _same_content(now, entry.record):
+            yield replace(entry, record=replace(entry.record, source=now.source, metadata=now.metadata))
 
 
 def _same_content(stored: DocumentRecord | None, record: DocumentRecord) -> bool:

@@ -28,7 +28,9 @@ def read_all_pictures(document: Document, ocr_language: str, progress: Progress)
         for page in pool.map(lambda page: read_pictures(document.pdf, page, ocr_language), waiting):
             read[page.number] = page
             progress(f"Reading the pictures in {document.source}", len(read), len(waiting))
-    return replace(document, pages=tuple(read.get(page.number, page) for page in document.pages))
+    pages = tuple(read.get(page.number, page) for page in document.pages)
+    missed = any(page.unread for page in pages) and why_unavailable(ocr_language) is not None
+    return replace(document, pages=pages, awaits_ocr=document.awaits_ocr or missed)
 
 
 def read_pictures(pdf: bytes, page: Page, ocr_language: str) -> Page:

@@ -23,7 +23,7 @@ from vera_retriever.documents.pdf.inspection import Inspection, inspect_page
 from vera_retriever.documents.pdf.tickboxes import with_tickboxes
 from vera_retriever.documents.phrases import Phrase
 from vera_retriever.documents.rects import Rect, as_box
-from vera_retriever.pages import Page
+from vera_retriever.pages import Document, Page
 
 _log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class _Read(NamedTuple):
 
 def read_pages(
     pdf: bytes, name: str, numbers: Sequence[int], options: ReadOptions, report: Callable[[int], None]
-) -> list[Page]:
+) -> Document:
     """Read the pages `numbers`, calling `report` with how many are done.
 
     This thread inspects the pages while others wait on Tesseract processes. Nothing is forked or spawned
@@ -90,7 +90,10 @@ def read_pages(
                 _listed(doubted),
                 why or f"OCR in {options.ocr_language!r} could not mend it",
             )
-    return mark_margins(drop_decoration(pages, [done[number].checksums for number in numbers]))
+    pages = mark_margins(drop_decoration(pages, [done[number].checksums for number in numbers]))
+    return Document(
+        name, pdf, tuple(pages), bool((skipped or doubted) and options.ocr != "never" and obstacle())
+    )
 
 
 def _listed(numbers: list[int]) -> str:
