@@ -83,7 +83,7 @@ def test_only_the_owner_can_enter_an_index(tmp_path, exists):
     [
         ("thesis.pdf", "", "is not an index"),
         ("vera.json", "[]", "is not an index"),
-        ("vera.json", json.dumps({"format": 2}), "format 2 .* upgrade"),
+        ("vera.json", json.dumps({"format": 3}), "format 3 .* upgrade"),
         ("vera.json", json.dumps({"format": 1, "embedder": "other"}), "embedder other, not made-up"),
     ],
 )

@@ -15,7 +15,7 @@ from obstore.store import LocalStore, S3Store
 from vera_retriever.errors import StoreError, UsageError, VERAError
 from vera_retriever.store import durable
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "vera.json"
 # Left by systems, consoles and tools. `locks` is left by a reader that outlived the index before.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", "locks", ".keep", ".gitkeep", ".bzEmpty"}
@@ -25,7 +25,7 @@ _DIGEST = re.compile("[0-9a-f]{64}")
 class Stamp(NamedTuple):
     """Tells an index from one that was built or restored in its place."""
 
-    marker: bytes
+    identity: str | None
     written: float
 
 
@@ -78,7 +78,13 @@ class Folder:
         except FileNotFoundError:
             raise StoreError(f"There is no index at {self.name} any more: it was moved or removed.") from None
         self._check(marker, self._embedder)
-        return Stamp(marker, written)
+        return Stamp(json.loads(marker).get("id"), written)
+
+    def raise_format(self) -> None:
+        """Before writing what older versions cannot read. What they stored is read as it is."""
+        marker = json.loads(self.read(MARKER) or "")
+        if marker["format"] < FORMAT:
+            self.write(MARKER, json.dumps(marker | {"format": FORMAT}).encode())
 
     def read(self, name: str) -> bytes | None:
         try:

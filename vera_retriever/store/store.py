@@ -112,15 +112,16 @@ class Store:
     def _change(self, job: Callable[[Confirm], T]) -> T:
         """Run `job` as the only writer. It is run again if it meets damage in the search indexes."""
         with self._folder.explaining("change"):
-            marker = self._folder.stamp().marker
+            identity = self._folder.stamp().identity
             with self._locks.writer() as confirm_lock:
 
                 def confirm() -> None:
-                    if self._folder.stamp().marker != marker:
+                    if self._folder.stamp().identity != identity:
                         raise StoreError(f"{self._folder.name} was replaced during this change: try again.")
                     confirm_lock()
 
                 confirm()
+                self._folder.raise_format()
                 self._database.follow()
                 self._mend()
                 try:
