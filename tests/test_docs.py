@@ -8,6 +8,8 @@ import pytest
 
 from vera_retriever import SAMPLE_PDF
 
+pytestmark = pytest.mark.model
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)

@@ -11,6 +11,7 @@ from vera_retriever import SAMPLE_PDF
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
+@pytest.mark.model
 @pytest.mark.parametrize(
     "name", ["langchain_chain", "langchain_agent", "llama_index_query_engine", "rerank_vector_store"]
 )
@@ -19,6 +20,7 @@ def test_example_finds_the_tax_rate(name, capsys):
     assert "21.5" in capsys.readouterr().out.splitlines()[0]
 
 
+@pytest.mark.slow
 def test_the_bundled_sample_is_what_its_script_draws(tmp_path):
     runpy.run_path(EXAMPLES / "make_sample.py")["make_sample"](tmp_path / "sample.pdf")
     drawn, bundled = (

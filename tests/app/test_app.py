@@ -22,6 +22,8 @@ from vera_retriever import SAMPLE_PDF, UsageError, VERAIndex
 from vera_retriever.cli.web.server import serve
 from vera_retriever.evidence.drawing import MARKER
 
+pytestmark = pytest.mark.model
+
 TAX = "What was the tax rate in 2024?"
 MARKUP = "<b id=bold>Gulls</b> nest in **May** {{7}} ${6*7}"
 PATIENCE = 300_000

@@ -19,6 +19,7 @@ def plain(text):
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+@pytest.mark.slow
 @needs_tesseract
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry["file"])
 def test_manifest(entry):

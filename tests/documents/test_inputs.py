@@ -267,6 +267,7 @@ def test_chosen_pages_are_read_and_reported():
         read_document(source, ReadOptions(), pages=[4])
 
 
+@pytest.mark.slow
 def test_reading_again_and_again_keeps_nothing():
     document, page = new_page(600, 800)
     for y in range(40, 760, 4):

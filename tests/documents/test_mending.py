@@ -37,6 +37,7 @@ def remapped(mapping):
     return document
 
 
+@pytest.mark.slow
 @needs_tesseract
 @pytest.mark.parametrize("kind", ODD)
 def test_odd_text_is_kept_exactly_unless_ocr_reads_something_else(kind, caplog):

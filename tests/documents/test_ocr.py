@@ -51,6 +51,7 @@ def scan_with_hidden_layer():
     return document
 
 
+@pytest.mark.slow
 @needs_tesseract
 @pytest.mark.parametrize("degrees", [0, 90, 180, 270, 4, -7, 183])
 def test_a_scan_is_read_whichever_way_it_lies(degrees):
@@ -77,6 +78,7 @@ def test_a_scanners_hidden_layer_serves_when_ocr_is_off():
     assert texts(scan_with_hidden_layer(), ocr="never")[0] == "Minutes of the chess club"
 
 
+@pytest.mark.slow
 @needs_tesseract
 @pytest.mark.parametrize("first", ["0023", "E020", "0001"], ids=["shifted", "private use", "from one"])
 def test_a_broken_font_map_is_read_from_the_pixels(first):
@@ -149,6 +151,7 @@ def fax(image):
     return encoded(squat, "TIFF", compression="group4", dpi=(200, 100))
 
 
+@pytest.mark.slow
 @needs_tesseract
 @pytest.mark.parametrize("save", [sixteen_bit, black_on_transparent_black, turned_by_exif, webp, cmyk, fax])
 def test_an_image_is_read_as_a_viewer_shows_it(save):

@@ -9,6 +9,8 @@ from tests.evaluation.conftest import QUICK
 from vera_retriever.errors import UsageError
 from vera_retriever.model.profiles import HeadProfile
 
+pytestmark = pytest.mark.model
+
 
 def test_calibrate_reports_what_it_wrote(calibrated):
     printed = calibrated[1]

@@ -24,6 +24,7 @@ def by_method(report):
     return {result["method"].partition(":retriever")[0]: result for result in report["results"]}
 
 
+@pytest.mark.model
 def test_every_method_runs_and_ours_give_what_the_index_gives(vera, questions, calibrated, tiny, tmp_path):
     colpali, siglip = (save_retriever(kind, tmp_path / kind) for kind in ("colpali", "siglip"))
     options = {"colpali": colpali, "colpali-rows": colpali, "visual": siglip}
@@ -80,6 +81,7 @@ def test_an_edited_document_is_searched_again(vera, questions, tmp_path):
     assert {result["evidence"] for result in vera(*command)["results"]} == {"Nothing is left."}
 
 
+@pytest.mark.model
 def test_other_heads_are_not_served_stored_results(vera, questions, tiny):
     command = "eval", questions, "-m", "paper:top_patches=2", *tiny, "--set"
     first, second = (vera(*command, f"heads={heads}")["results"] for heads in ("[[0,0]]", "[[3,1]]"))
@@ -102,6 +104,7 @@ def test_bad_options_are_named(vera, questions, tmp_path, options, message):
         vera("eval", questions, "--out", tmp_path, *options)
 
 
+@pytest.mark.model
 def test_a_missing_profile_stops_the_run_before_any_method(vera, questions, calibrated, tmp_path):
     with pytest.raises(ModelError, match="vera calibrate"):
         vera("eval", questions, *methods("bm25", "paper"), "--model", calibrated[0], "--out", tmp_path)
@@ -131,6 +134,7 @@ def test_the_peers_chunks():
     assert all(570 < len(piece) <= 600 for piece in pieces[:-1])
 
 
+@pytest.mark.model
 def test_the_colpali_example(tmp_path, monkeypatch):
     shutil.copy(SAMPLE_PDF, tmp_path / "report.pdf")
     (tmp_path / "mine.csv").write_text("file,question,pages\nreport.pdf,What was the effective tax rate?,2\n")

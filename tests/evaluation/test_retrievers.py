@@ -33,6 +33,7 @@ def test_bm25_without_words_keeps_the_order():
     assert TextSearch([], "en", Settings()).bm25("cat") == []
 
 
+@pytest.mark.model
 def test_neural_peers_find_a_paraphrase():
     chunks = ["The soup needs more salt.", "Rain is expected on Monday.", "The firm has 612 employees."]
     search, question = TextSearch(chunks, "en", Settings()), "How many people work for the company?"

@@ -12,6 +12,8 @@ from vera_retriever.settings import Settings
 from vera_retriever.vision.contexts import PageContexts
 from vera_retriever.vision.views import PageView
 
+pytestmark = pytest.mark.model
+
 QUICK = {"resolution": 256, "dtype": "float32", "max_answer_tokens": 6, "max_thinking_tokens": 3}
 
 

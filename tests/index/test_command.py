@@ -27,6 +27,7 @@ def vera(monkeypatch, capsys, tmp_path):
     return run
 
 
+@pytest.mark.model
 def test_ask_prints_the_answer_the_page_and_the_evidence(vera):
     status, out, err = vera("ask", TAX, "report.pdf")
     assert status == 0
@@ -35,6 +36,7 @@ def test_ask_prints_the_answer_the_page_and_the_evidence(vera):
     assert "Reading report.pdf" in err
 
 
+@pytest.mark.model
 def test_search_writes_json_a_page_and_a_highlighted_copy(vera, tmp_path):
     status, out, _ = vera(
         "search", TAX, "report.pdf", "-k", "2", "--json", "--html", "e.html", "--pdf", "e.pdf"
@@ -48,6 +50,7 @@ def test_search_writes_json_a_page_and_a_highlighted_copy(vera, tmp_path):
         assert "21.5%" in page.get_textbox(next(page.annots()).rect)
 
 
+@pytest.mark.model
 def test_a_bad_file_beside_a_good_one_is_reported_after_the_evidence(vera, tmp_path):
     (tmp_path / "empty.pdf").touch()
     status, out, err = vera("search", TAX, ".", "--json")
@@ -86,6 +89,7 @@ def test_the_command_starts_without_its_heavy_libraries():
     )
 
 
+@pytest.mark.slow
 def test_opening_an_index_loads_no_framework_and_no_torch():
     code = "from vera_retriever import VERAIndex; VERAIndex().documents()"
     assert loaded_by(code, "torch", "langchain_core", "llama_index") == "[]"
@@ -97,6 +101,7 @@ def test_an_argument_of_the_index_is_not_a_setting(vera, arguments):
     assert status == 1 and err.startswith("vera: Unknown setting 'path'")
 
 
+@pytest.mark.slow
 def test_a_terminated_command_leaves_no_temporary_index(tmp_path):
     program = "from vera_retriever.cli.main import main; main()"
     with subprocess.Popen(

@@ -13,6 +13,8 @@ from PIL import Image, ImageDraw, ImageFont
 from vera_retriever import SAMPLE_PDF, ModelError, UsageError, VERAIndex
 from vera_retriever.search.reranking import Candidate
 
+pytestmark = pytest.mark.model
+
 TAX = "What was the effective tax rate in 2024?"
 
 

@@ -38,6 +38,7 @@ def test_the_next_index_clears_what_a_killed_process_left_and_nothing_in_use(tmp
     assert (theirs.parent.exists(), features.exists(), ours.path.exists()) == (False, False, True)
 
 
+@pytest.mark.model
 def test_a_hang_up_leaves_no_decrypted_copy(tmp_path):
     with pymupdf.open(SAMPLE_PDF) as document:
         document.save(tmp_path / "locked.pdf", encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw="tulip")
@@ -62,6 +63,7 @@ def test_a_hang_up_leaves_no_decrypted_copy(tmp_path):
     assert not list(scratch.glob("vera-*"))
 
 
+@pytest.mark.model
 @pytest.mark.parametrize(
     ("add", "kept"),
     [
@@ -80,6 +82,7 @@ def test_only_a_files_encoded_pages_outlive_the_index(add, kept, tmp_path, monke
     assert features.exists() == kept
 
 
+@pytest.mark.model
 def test_the_same_text_with_new_metadata_is_the_same_document():
     with VERAIndex() as index:
         first = index.add_text("The ferry leaves at noon.", metadata={"draft": True})

@@ -16,6 +16,8 @@ from pydantic import ValidationError
 
 from vera_retriever import SAMPLE_PDF, UsageError
 
+pytestmark = pytest.mark.model
+
 TAX = "What was the tax rate in 2024?"
 
 

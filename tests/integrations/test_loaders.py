@@ -16,6 +16,8 @@ from llama_index.retrievers import vera as llama_vera
 
 from vera_retriever import SAMPLE_PDF, VERAIndex
 
+pytestmark = pytest.mark.model
+
 TAX = "What was the tax rate in 2024?"
 
 

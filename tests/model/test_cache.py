@@ -15,6 +15,7 @@ def files(folder):
     return [path for path in folder.rglob("*") if path.is_file()]
 
 
+@pytest.mark.model
 def test_a_stored_page_comes_back_the_same(pages, tmp_path):
     FeatureCache(tmp_path, 10**7).put("document", "key", pages[0])
     cache = FeatureCache(tmp_path, 10**7)

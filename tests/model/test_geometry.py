@@ -13,6 +13,8 @@ from tests.model.stock import noise
 from vera_retriever.errors import ModelError
 from vera_retriever.model.loading import load_model
 
+pytestmark = pytest.mark.model
+
 
 @contextmanager
 def patches_kept_apart(model):

@@ -55,6 +55,7 @@ def int8_layers(model):
     return sum(isinstance(part, Int8Linear) for part in model.family.model.modules())
 
 
+@pytest.mark.model
 def test_a_model_is_loaded_once_for_each_set_of_options(model, kind, tiny_folder):
     assert load_model(str(tiny_folder(kind)), "cpu", "float32") is model
     narrow = load_model(tiny_folder(kind), "cpu", "bfloat16")
@@ -62,15 +63,18 @@ def test_a_model_is_loaded_once_for_each_set_of_options(model, kind, tiny_folder
     assert narrow.family.model.dtype == torch.bfloat16 and not int8_layers(narrow)
 
 
+@pytest.mark.model
 def test_replaced_weights_are_loaded_afresh(tmp_path):
     first = load_model(save_tiny("idefics3", tmp_path, seed=0))
     assert load_model(save_tiny("idefics3", tmp_path, seed=1)).identity != first.identity
 
 
+@pytest.mark.model
 def test_a_token_stays_out_of_cache_keys(tiny_folder):
     assert "hf_secret" not in load_model(tiny_folder("idefics3"), options={"token": "hf_secret"}).identity
 
 
+@pytest.mark.model
 @pytest.mark.parametrize("offloaded", ["tower", "decoder"])
 def test_an_offloaded_model_gives_the_same_attention(model, kind, tiny_folder, images, tmp_path, offloaded):
     parts = [f"model.{name}" for name, _ in model.family.model.model.named_children()] + ["lm_head"]
@@ -90,6 +94,7 @@ def test_an_offloaded_model_gives_the_same_attention(model, kind, tiny_folder, i
     assert (attention_of(fastest, images[1]) >= 0).all()
 
 
+@pytest.mark.model
 def test_a_quantised_model_keeps_its_own_layers(kind, tiny_folder, images):
     folder = tiny_folder(kind)
     quantised = load_model(folder, "cpu", options={"quantization_config": {"quant_method": "halving"}})
@@ -98,6 +103,7 @@ def test_a_quantised_model_keeps_its_own_layers(kind, tiny_folder, images):
     assert_close(attention_of(quantised, images[1]), attention_of(plain, images[1]))
 
 
+@pytest.mark.model
 @needs_int8
 def test_int8_takes_a_tower_of_odd_widths(kind, tmp_path):
     folder = save_tiny(kind, tmp_path, hidden_size=40, intermediate_size=53, initializer_range=0.05)
@@ -121,6 +127,7 @@ def test_an_int8_layer_is_close_to_the_layer_it_replaces(dtype, shape, outputs):
     assert error.norm() / expected.norm() < 0.03
 
 
+@pytest.mark.model
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -146,6 +153,7 @@ def test_a_broken_folder_gets_one_line(tiny_folder, tmp_path, name, content, mes
     assert "\n" not in str(caught.value)
 
 
+@pytest.mark.model
 def test_a_full_gpu_gets_a_message(tiny_folder, tmp_path, monkeypatch):
     def overflow(*_, **__):
         raise torch.OutOfMemoryError
@@ -159,6 +167,7 @@ def test_a_full_gpu_gets_a_message(tiny_folder, tmp_path, monkeypatch):
         load_model(shutil.copytree(tiny_folder("idefics3"), tmp_path / "copy"))
 
 
+@pytest.mark.model
 def test_pickled_weights_are_not_loaded(tiny_folder, tmp_path):
     folder = shutil.copytree(tiny_folder("idefics3"), tmp_path / "copy")
     torch.save(load_model(folder, "cpu", "float32").family.model.state_dict(), folder / "pytorch_model.bin")
@@ -167,6 +176,7 @@ def test_pickled_weights_are_not_loaded(tiny_folder, tmp_path):
         load_model(folder, "cpu", "float32")
 
 
+@pytest.mark.model
 def test_bad_arguments_get_one_line(tiny_folder, tmp_path):
     with pytest.raises(ModelError, match="not a model folder"):
         load_model(tmp_path / "absent")
@@ -176,6 +186,7 @@ def test_bad_arguments_get_one_line(tiny_folder, tmp_path):
         load_model(tiny_folder("idefics3"), options={"devise_map": "auto"})
 
 
+@pytest.mark.slow
 def test_the_package_needs_none_of_the_other_dependencies():
     absent = (
         "lancedb pyarrow pymupdf pytesseract pydantic matplotlib obstore platformdirs accelerate ray gradio"

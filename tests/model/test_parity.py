@@ -16,6 +16,8 @@ from vera_retriever.model.generation import decode_greedily
 from vera_retriever.model.probe import EntropyTrigger, probe
 from vera_retriever.model.tokens import Segment
 
+pytestmark = pytest.mark.model
+
 QUESTION = "What was the effective tax rate?"
 HEADS = [(2, 3), (0, 0), (2, 1), (1, 2)]
 

@@ -4,6 +4,8 @@ import torch
 from vera_retriever.errors import UsageError
 from vera_retriever.model.tokens import Segment
 
+pytestmark = pytest.mark.model
+
 
 def control_tokens(stock, ids):
     controls = set(stock.processor.tokenizer.get_added_vocab().values())

@@ -12,6 +12,8 @@ from vera_retriever.model.generation import Reply
 from vera_retriever.model.loading import load_model
 from vera_retriever.model.probe import EntropyTrigger, probe
 
+pytestmark = pytest.mark.model
+
 NAME = "HuggingFaceTB/SmolVLM-256M-Instruct"
 QUESTION = "What is the name of the ferry?"
 LINES = [

@@ -8,6 +8,8 @@ import torch
 from vera_retriever.model.generation import Reply
 from vera_retriever.model.loading import load_model
 
+pytestmark = pytest.mark.model
+
 
 @contextmanager
 def saying(model, text):

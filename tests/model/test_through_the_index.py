@@ -5,6 +5,8 @@ import pytest
 from vera_retriever import VERAIndex
 from vera_retriever.model.probe import EntropyTrigger
 
+pytestmark = pytest.mark.model
+
 LIMITS = {"heads": [(1, 0), (2, 3)], "resolution": 256, "max_thinking_tokens": 6, "max_answer_tokens": 3}
 TEXT = "The effective tax rate was 21.5% in 2024."
 

@@ -37,6 +37,7 @@ def test_the_bytes_leave_the_disk(tmp_path, replacing, together):
     assert matches(store, f"{MARKER} oak") == ["oak"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("replacing", [False, True])
 @pytest.mark.parametrize("lines", [7_000, 9_000], ids=["sharing a file", "in a file of its own"])
 def test_words_and_vectors_leave_the_search_indexes(tmp_path, monkeypatch, lines, replacing):

@@ -14,6 +14,8 @@ from vera_retriever.cli.main import main
 from vera_retriever.indexing import adding
 from vera_retriever.store import Store
 
+pytestmark = pytest.mark.model
+
 
 @pytest.fixture
 def reads(monkeypatch):

@@ -11,7 +11,10 @@ from vera_retriever import StoreError, VERAError
 from vera_retriever.store import document_id, locks
 from vera_retriever.store.folder import Folder
 
-pytestmark = pytest.mark.skipif(not shutil.which("weed"), reason="SeaweedFS is not installed")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("weed"), reason="SeaweedFS is not installed"),
+]
 
 
 @pytest.fixture(scope="module")

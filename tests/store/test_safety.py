@@ -13,6 +13,7 @@ from vera_retriever import StoreError
 from vera_retriever.store import document_id
 
 
+@pytest.mark.slow
 def test_kills_leave_no_torn_or_lost_document(tmp_path):
     assert kills.run(tmp_path, 8).total() == 8
 
@@ -68,6 +69,7 @@ def search_beside_a_writer(uri, elsewhere, rounds, threads=8, **options):
     assert len(set().union(*(reader.result() for reader in readers))) > 1
 
 
+@pytest.mark.slow
 def test_eight_threads_beside_a_writing_process_get_what_one_does(tmp_path, elsewhere):
     search_beside_a_writer(tmp_path, elsewhere, rounds=3)
 
@@ -90,6 +92,7 @@ def race_writers(uri, elsewhere, rounds, **options):
     assert len(matches(store, "common")) == 1
 
 
+@pytest.mark.slow
 def test_writers_in_threads_and_processes_create_and_share_an_index(tmp_path, elsewhere):
     race_writers(tmp_path / "new", elsewhere, rounds=3)
 
