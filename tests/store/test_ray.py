@@ -33,6 +33,7 @@ def everything_in(index):
         return documents, snapshot.search(question, vector, 50)
 
 
+@pytest.mark.model
 def test_a_cluster_that_loses_a_worker_builds_the_same_index(cluster, tmp_path, monkeypatch):
     monkeypatch.setattr(adding, "BATCH_DOCUMENTS", 1)
     (folder := tmp_path / "files").mkdir()
@@ -60,6 +61,13 @@ def test_a_cluster_that_loses_a_worker_builds_the_same_index(cluster, tmp_path, 
     assert killed and killed[0] < 14
     assert spread == local
     assert len(local[2]) == 15
+
+
+@pytest.mark.model
+def test_reading_tasks_keep_off_the_gpu(cluster):
+    # No machine has this GPU, so a worker that reached for it would fail.
+    with VERAIndex(device="cuda:99", attention=False) as index:
+        assert index.add(SAMPLE_PDF, ray=cluster.address)[0].pages == 3
 
 
 @pytest.mark.parametrize("address", ["", "local", "127.0.0.1", "127.0.0.1:port"])

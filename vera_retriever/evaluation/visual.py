@@ -10,7 +10,7 @@ from torch import Tensor
 
 from vera_retriever.errors import ModelError
 from vera_retriever.model.backend import Backend
-from vera_retriever.model.checkpoint import Checkpoint, from_hub, load_weights
+from vera_retriever.model.checkpoint import Checkpoint, load_processor, load_weights
 from vera_retriever.model.families.base import grid_boxes
 from vera_retriever.model.loading import shared
 from vera_retriever.units.patches import PatchWeights
@@ -41,7 +41,7 @@ class _ImageRetriever:
     def __init__(self, name: str, backend: Backend) -> None:
         load = getattr(transformers, class_for(name, self.classes)).from_pretrained
         self._model = load_weights(load, name, dtype=backend.dtype).to(backend.device).eval()
-        self._processor = from_hub(transformers.AutoProcessor.from_pretrained, name, trust_remote_code=False)
+        self._processor = load_processor(transformers.AutoProcessor.from_pretrained, name)
 
     def _inputs(self, **content: Any) -> Any:
         return self._processor(**content, return_tensors="pt").to(self._model.device, self._model.dtype)

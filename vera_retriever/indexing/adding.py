@@ -78,7 +78,8 @@ def add_sources(
         read = partial(_prepare, options=options, settings=settings, progress=progress)
     else:
         # Workers never open the index, so they get no keys to it.
-        public = settings.model_copy(update={"storage_options": {}})
+        # Reading is given no GPU, but Ray hides none, so every worker would load the embedder onto the first.
+        public = settings.model_copy(update={"storage_options": {}, "device": "cpu"})
         read = partial(_prepare, options=options, settings=public, progress=silent)
     with workers(ray) as spread:
         try:

@@ -1,10 +1,14 @@
 """The one place that chooses a device, a number format and kernels for the machine."""
 
+import logging
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,10 +18,17 @@ from transformers.activations import GELUTanh
 
 from vera_retriever.errors import ModelError
 
+_log = logging.getLogger(__name__)
+_MPS_LOCK = threading.RLock()
+
 # On a CPU, oneDNN and torch each keep a compiled kernel for the last 1,024 shapes. Prompts come in every
 # length, so that grows by about a gigabyte. Both read these limits at their first matrix product.
 for _limit in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
     os.environ.setdefault(_limit, "192")
+
+if torch.backends.mps.is_available():
+    # Transformers would copy weights to the device from several threads; see `model_lock`.
+    os.environ.setdefault("HF_DEACTIVATE_ASYNC_LOAD", "1")
 
 
 @dataclass(frozen=True)
@@ -71,13 +82,30 @@ def input_device(module: nn.Module) -> torch.device:
     return torch.device("cpu") if device.type == "meta" else device
 
 
+def model_lock() -> AbstractContextManager[Any]:
+    """A lock for one model's work. On a Mac all share one: two threads on MPS crash the process."""
+    return _MPS_LOCK if torch.backends.mps.is_available() else threading.Lock()
+
+
 def _device(name: str | None) -> torch.device:
     if name is None:
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        return _default_device()
     try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError) as error:
+        with model_lock():
+            # A GPU older than torch's kernels is listed and gives memory, and fails only when it computes.
+            return torch.ones(1, device=name).add(1).nonzero().device
+    except (RuntimeError, AssertionError, ImportError) as error:
         raise ModelError(f"Device {name!r} cannot be used: {str(error).splitlines()[0]}") from error
+
+
+@cache
+def _default_device() -> torch.device:
+    if accelerator := torch.accelerator.current_accelerator(check_available=True):
+        try:
+            return _device(accelerator.type)
+        except ModelError as error:
+            _log.warning("Running on the CPU. %s", error)
+    return torch.device("cpu")
 
 
 class Int8Linear(nn.Module):

@@ -1,13 +1,16 @@
-"""Finding a model's files, and telling checkpoints apart, without loading weights."""
+"""Finding and loading a model's files, and telling checkpoints apart without loading weights."""
 
 import hashlib
 import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from huggingface_hub import snapshot_download
+from huggingface_hub.utils import tqdm
 from safetensors import SafetensorError
 from transformers.utils import cached_file
 from transformers.utils import logging as transformers_logging
@@ -16,8 +19,18 @@ from vera_retriever.errors import ModelError
 
 Loaded = TypeVar("Loaded")
 
+_SMALL_FILES = [
+    "*config.json",
+    "tokenizer*",
+    "*tokens*.json",
+    "vocab*",
+    "merges.txt",
+    "*.model",
+    "chat_template*",
+]
 
-def from_hub(load: Callable[..., Loaded], name: str, *arguments: Any, **options: Any) -> Loaded:
+
+def _from_hub(load: Callable[..., Loaded], name: str, *arguments: Any, **options: Any) -> Loaded:
     """Call a transformers loader, touching the network only if the files are not on this machine."""
     try:
         with suppress(OSError):
@@ -26,8 +39,7 @@ def from_hub(load: Callable[..., Loaded], name: str, *arguments: Any, **options:
     except (OSError, ValueError, TypeError, ImportError, SafetensorError) as error:
         absent = isinstance(error, OSError) and not Path(name).is_dir()
         problem = "is not a model folder and could not be downloaded" if absent else "cannot be loaded"
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelError(f"Model {name!r} {problem}: {cause}") from error
+        raise ModelError(f"Model {name!r} {problem}: {_first_line(error)}") from error
 
 
 def load_weights(load: Callable[..., Loaded], name: str, **options: Any) -> Loaded:
@@ -43,7 +55,49 @@ def load_weights(load: Callable[..., Loaded], name: str, **options: Any) -> Load
             if shown:
                 transformers_logging.enable_progress_bar()
 
-    return from_hub(quiet_when_local, name, **{"use_safetensors": True, "trust_remote_code": False} | options)
+    safe = {"use_safetensors": True, "trust_remote_code": False}
+    return _from_hub(quiet_when_local, name, **safe | _with_small_files(name, options))
+
+
+def load_processor(load: Callable[..., Any], name: str, **options: Any) -> Any:
+    """Load a tokenizer, or a processor that holds one."""
+    processor = _from_hub(load, name, **{"trust_remote_code": False} | _with_small_files(name, options))
+    tokenizer = getattr(processor, "tokenizer", processor)
+    # Without its files, transformers makes a tokenizer of special tokens, to which all text is unknown.
+    if len(tokenizer.get_vocab().keys() - tokenizer.get_added_vocab().keys()) < 10:
+        raise ModelError(f"Model {name!r} has no vocabulary: a file such as tokenizer.json is missing.")
+    return processor
+
+
+def _with_small_files(name: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Fetch what an interrupted download left out, and return `options` held to the cached commit.
+
+    Transformers takes a default for any such file that is not cached. The hub's list of files tells which
+    should be there, and is cached too, so a whole model needs no network.
+    """
+    if Path(name).is_dir():
+        return options
+    options = options | {"revision": Checkpoint.find(name, options).folder.name}
+    wanted = {"allow_patterns": _SMALL_FILES, "ignore_patterns": "*/*", "tqdm_class": _NoBar}
+    fetch = partial(snapshot_download, name, **wanted | hub_options(options))
+    try:
+        fetch()
+    except Exception as error:  # Whatever keeps the hub away, the files that are here may be enough.
+        try:
+            fetch(local_files_only=True)
+        except OSError:
+            cause = _first_line(error)
+            raise ModelError(f"Model {name!r} is partly downloaded, and the rest failed: {cause}") from error
+    return options
+
+
+class _NoBar(tqdm):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"disable": True})
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
 
 
 def hub_options(options: dict[str, Any]) -> dict[str, Any]:
@@ -63,7 +117,7 @@ class Checkpoint:
     def find(cls, name: str | Path, options: dict[str, Any] | None = None) -> "Checkpoint":
         """Locate `name` on disk, fetching only its configuration if it is on the hub."""
         name = str(Path(name).expanduser()) if str(name).startswith("~") else str(name)
-        found = from_hub(cached_file, name, "config.json", **hub_options(options or {}))
+        found = _from_hub(cached_file, name, "config.json", **hub_options(options or {}))
         if found is None:
             raise ModelError(f"Model folder {name!r} has no config.json.")
         try:
@@ -79,6 +133,13 @@ class Checkpoint:
         files = sorted(path for path in self.folder.iterdir() if path.suffix in (".safetensors", ".json"))
         stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
         return f"{self.folder.resolve()}@{stamps}"
+
+    @property
+    def context_length(self) -> int:
+        from transformers import AutoConfig
+
+        config = _from_hub(AutoConfig.from_pretrained, str(self.folder), trust_remote_code=False)
+        return config.get_text_config().max_position_embeddings
 
     @property
     def weights(self) -> str | None:

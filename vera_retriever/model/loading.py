@@ -6,12 +6,22 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from vera_retriever.errors import ModelError
-from vera_retriever.model.backend import Backend, explaining_full_memory
-from vera_retriever.model.checkpoint import Checkpoint, from_hub, hub_options, load_weights
+from vera_retriever.model.backend import Backend, explaining_full_memory, model_lock
+from vera_retriever.model.checkpoint import Checkpoint, hub_options, load_processor, load_weights
 from vera_retriever.model.families import family_of
 from vera_retriever.model.vlm import VisionLanguageModel
 
 Loaded = TypeVar("Loaded")
+
+_PLACEMENT = {
+    "device_map",
+    "max_memory",
+    "offload_folder",
+    "offload_buffers",
+    "cache_dir",
+    "local_files_only",
+}
+"""Loading options that say where weights are kept, and leave the model's output as it is."""
 
 _loaded: dict[str, Any] = {}
 _lock = threading.Lock()
@@ -19,7 +29,7 @@ _lock = threading.Lock()
 
 def shared(key: str, load: Callable[[], Loaded]) -> Loaded:
     if key not in _loaded:
-        with _lock, explaining_full_memory():
+        with _lock, model_lock(), explaining_full_memory():
             if key not in _loaded:
                 _loaded[key] = load()
     return _loaded[key]
@@ -33,8 +43,10 @@ def load_model(
     checkpoint = Checkpoint.find(name, options)
     family_of(checkpoint.name, checkpoint.model_type)
     backend = Backend.choose(device, dtype)
-    settings = sorted((key, repr(value)) for key, value in options.items() if key != "token")
-    identity = f"{checkpoint.revision} {backend} {settings}"
+    settings = {key: repr(value) for key, value in sorted(options.items()) if key != "token"}
+    # The number format as asked for, not as chosen, so that pages encoded on a GPU serve a CPU too.
+    portable = {key: value for key, value in settings.items() if key not in _PLACEMENT}
+    identity = f"{checkpoint.revision} {dtype} {portable}"
 
     def load() -> VisionLanguageModel:
         from transformers import AutoModelForImageTextToText, AutoProcessor
@@ -43,7 +55,7 @@ def load_model(
         model = load_weights(
             AutoModelForImageTextToText.from_pretrained, checkpoint.name, **placement | options
         )
-        processor = from_hub(
+        processor = load_processor(
             AutoProcessor.from_pretrained,
             checkpoint.name,
             trust_remote_code=options.get("trust_remote_code", False),
@@ -53,4 +65,4 @@ def load_model(
             raise ModelError(f"Model {checkpoint.name!r} has no chat template.")
         return VisionLanguageModel(model, processor, backend, identity)
 
-    return shared(identity, load)
+    return shared(f"{identity} {backend} {settings}", load)

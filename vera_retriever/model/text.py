@@ -1,6 +1,5 @@
 """The small text models: an embedder for the shortlist and a cross-encoder for sentences."""
 
-import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vera_retriever.model.backend import Backend, explaining_full_memory
-from vera_retriever.model.checkpoint import from_hub, load_weights
+from vera_retriever.model.backend import Backend, explaining_full_memory, model_lock
+from vera_retriever.model.checkpoint import load_processor, load_weights
 from vera_retriever.model.loading import shared
 
 BATCH_TOKENS = 1024
@@ -21,13 +20,13 @@ class _TextModel:
         import transformers
 
         backend = Backend.choose(device)
-        self._tokenizer = from_hub(transformers.AutoTokenizer.from_pretrained, name, trust_remote_code=False)
+        self._tokenizer = load_processor(transformers.AutoTokenizer.from_pretrained, name)
         load = getattr(transformers, auto_class).from_pretrained
         self._model = load_weights(load, name, dtype=backend.dtype).to(backend.device).eval()
         if backend.device.type == "cpu" and backend.dtype == torch.bfloat16:
             self._model.set_attn_implementation("eager")  # SDPA's CPU kernel is slower in this format.
         self._batch_tokens = BATCH_TOKENS * (1 if backend.device.type == "cpu" else 32)
-        self._lock = threading.Lock()
+        self._lock = model_lock()
 
     def _run(self, output: Callable[[dict[str, Tensor]], Tensor], *texts: Sequence[str]) -> np.ndarray:
         """Apply `output` to batches of texts of about the same length, so that little is padding."""

@@ -1,9 +1,8 @@
 """A stock vision-language model, run in two halves: the vision tower, then the decoder from any context."""
 
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -12,7 +11,7 @@ from torch import Tensor
 
 from vera_retriever.errors import ModelError, UsageError
 from vera_retriever.model.attention import IMPLEMENTATION, DecoderPass
-from vera_retriever.model.backend import Backend, explaining_full_memory, input_device
+from vera_retriever.model.backend import Backend, explaining_full_memory, input_device, model_lock
 from vera_retriever.model.families import family_of
 from vera_retriever.model.prompts import Prompter
 from vera_retriever.model.tokens import Context, Head, Segment
@@ -38,7 +37,7 @@ class Reading:
 
 class VisionLanguageModel:
     def __init__(self, model: Any, processor: Any, backend: Backend, identity: str) -> None:
-        """Takes over `model`. `identity` names everything that affects its output, for cache keys."""
+        """Takes over `model`. `identity` names its weights and options, not the machine, for cache keys."""
         self.identity = identity
         self.family = family_of(identity, model.config.model_type)(model.eval(), processor)
         self.prompter = Prompter(processor, self.family.placeholder, self.family.plain_turns)
@@ -53,7 +52,7 @@ class VisionLanguageModel:
             processor.tokenizer.eos_token_id,
         }
         self._model = model
-        self._lock = threading.Lock()
+        self._lock = model_lock()
         model.set_attn_implementation(IMPLEMENTATION)
         # A quantised model's layers may look like plain ones, but only its quantiser can read their weights.
         if getattr(model, "hf_quantizer", None) is None and model.dtype == backend.dtype:
@@ -67,6 +66,7 @@ class VisionLanguageModel:
         """Run the vision tower on an RGB image of a size that `family.image_size` gave."""
         with self._running():
             page = self.family.encode(image)
+            page = replace(page, features=page.features.cpu())
         counts = int((page.ids == self._model.config.image_token_id).sum()), page.features.shape[1]
         if any(count != len(page.boxes) for count in counts):
             raise ModelError(
@@ -108,12 +108,13 @@ class VisionLanguageModel:
         )
         decoder_pass = DecoderPass(context, depth, heads, readers, masked)
         logits = None
-        with self._running(), decoder_pass.running():
-            inputs = self._decoder_inputs(segments, ids, torch.cat(positions, dim=1), is_patch)
-            hidden = self.family.decoder(**inputs, use_cache=False).last_hidden_state
-            logits = self._model.lm_head(hidden[0, -1]).float()
+        with self._running():
+            with decoder_pass.running():
+                inputs = self._decoder_inputs(segments, ids, torch.cat(positions, dim=1), is_patch)
+                hidden = self.family.decoder(**inputs, use_cache=False).last_hidden_state
+                logits = self._model.lm_head(hidden[0, -1]).float().cpu()
+            seen = [decoder_pass.seen[head].cpu() for head in heads]
         is_patch = torch.cat([context.is_patch, is_patch])
-        seen = [decoder_pass.seen[head].cpu() for head in heads]
         return Reading(
             Context(tuple(decoder_pass.keys), tuple(decoder_pass.values), is_patch, position),
             torch.stack(seen, dim=1) if seen else torch.empty(len(readers), 0, len(is_patch)),
@@ -141,6 +142,7 @@ class VisionLanguageModel:
     @contextmanager
     def _running(self) -> Iterator[None]:
         # One run at a time: each already uses every core, and memory stays that of one run.
+        # What callers compute with is moved to the CPU in here, so the device is only used under the lock.
         with self._lock, torch.inference_mode(), explaining_full_memory():
             yield
 
