@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from llama_index.core.base.llms import generic_utils as convert
@@ -26,6 +27,10 @@ from vera_retriever import UsageError, VERAIndex
 from vera_retriever.adapters.conventions import read_image
 
 _ROLES = {"system": "system", "developer": "system", "assistant": "assistant", "model": "assistant"}
+_TOKENS_PER_COUNTED = 2.6
+"""LlamaIndex counts with OpenAI's tokenizer. SmolVLM's takes up to this many times more, for long numbers."""
+_WIDEST_WINDOW = 8192
+"""Even where the model takes more: the keys and values must fit in memory."""
 
 
 class VERALLM(LLM):
@@ -35,7 +40,7 @@ class VERALLM(LLM):
 
     index: VERAIndex = Field(default_factory=VERAIndex, exclude=True)
     max_tokens: PositiveInt | None = None
-    context_window: PositiveInt = Field(default=8192, description="How much LlamaIndex packs into one call.")
+    context_window: PositiveInt | None = Field(None, description="How much LlamaIndex packs into one call.")
 
     @classmethod
     def class_name(cls) -> str:
@@ -43,9 +48,10 @@ class VERALLM(LLM):
 
     @property
     def metadata(self) -> LLMMetadata:
+        answer = self.max_tokens or self.index.settings.max_answer_tokens
         return LLMMetadata(
-            context_window=self.context_window,
-            num_output=self.max_tokens or self.index.settings.max_answer_tokens,
+            context_window=self.context_window or self._window(answer),
+            num_output=answer,
             is_chat_model=True,
             model_name=str(self.index.settings.model),
         )
@@ -87,6 +93,16 @@ class VERALLM(LLM):
     ) -> CompletionResponseAsyncGen:
         replies = _in_thread(self._stream([ChatMessage(prompt)], kwargs))
         return convert.astream_chat_response_to_completion_response(replies)
+
+    def _window(self, answer: int) -> int:
+        room = self._context_length - answer
+        return min(answer + int(room / _TOKENS_PER_COUNTED), max(_WIDEST_WINDOW, 2 * answer))
+
+    @cached_property
+    def _context_length(self) -> int:
+        from vera_retriever.model.checkpoint import Checkpoint  # Slow to import.
+
+        return Checkpoint.find(self.index.settings.model, self.index.settings.model_options).context_length
 
     def _pieces(self, messages: Sequence[ChatMessage], options: dict[str, Any]) -> Iterator[str]:
         turns = [
