@@ -17,13 +17,16 @@ from vera_retriever.cli.evaluate import (
     Sets,
     Split,
     reporting,
+    require_evaluation,
     working,
 )
 from vera_retriever.errors import UsageError
 
 DEFAULT_SWEEPS = ["top_heads=5,10,15,20", "top_patches=5,10,20,40", "density=0.5,1,2"]
 
-analyse = typer.Typer(help="Repeat the paper's studies of a model's heads.", no_args_is_help=True)
+analyse = typer.Typer(
+    help="Repeat the paper's studies of a model's heads.", no_args_is_help=True, callback=require_evaluation
+)
 
 
 @analyse.command()

@@ -1,16 +1,14 @@
 """`vera app`: ask questions in a browser."""
 
-import sys
 import time
 import webbrowser
 from contextlib import suppress
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from vera_retriever.cli import common
-from vera_retriever.errors import UsageError
+from vera_retriever.cli.terminal import progress_on_stderr, show, show_error
 
 
 def open_app(
@@ -30,8 +28,7 @@ def open_app(
     settings: common.Set = None,
 ) -> None:
     """Ask in a browser, and see the evidence on the pages."""
-    if find_spec("gradio") is None:
-        raise UsageError("The app needs Gradio: install vera-retriever with its 'app' extra.")
+    common.require_extra("app", "gradio")
     from vera_retriever.documents import find_sources
     from vera_retriever.index import VERAIndex
 
@@ -39,16 +36,16 @@ def open_app(
         find_sources(files)  # A missing file is named before any model loads.
     with VERAIndex(index, **common.gather_settings(settings, model=model, heads=heads)) as documents:
         if files:
-            with common.progress_on_stderr() as documents.progress:
+            with progress_on_stderr() as documents.progress:
                 unreadable = common.add_readable(
                     documents, files, password=password, ocr=ocr, ocr_language=ocr_language
                 )
             if unreadable:
-                print(unreadable, file=sys.stderr)
+                show_error(unreadable)
         from vera_retriever.cli.web.server import serve
 
         with suppress(KeyboardInterrupt), serve(documents, port) as url:
-            print(f"VERA is at {url} (Ctrl+C stops it)", flush=True)
+            show(f"VERA is at {url} (Ctrl+C stops it)")
             if browser:
                 webbrowser.open(url)
             while True:

@@ -5,14 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from vera_retriever.cli.common import (
-    AsJson,
-    OcrLanguage,
-    Set,
-    gather_settings,
-    print_json,
-    progress_on_stderr,
-)
+from vera_retriever.cli.common import AsJson, OcrLanguage, Set, gather_settings
+from vera_retriever.cli.terminal import progress_on_stderr, show, show_json
 from vera_retriever.errors import UsageError
 
 
@@ -63,7 +57,7 @@ def calibrate(
     result.profile.save(out)
     scores = np.array(result.profile.scores)
     draw_heat_maps({model: scores}, picture)
-    (print_json if as_json else _print_text)(
+    (show_json if as_json else _print_text)(
         {
             "profile": str(out),
             "heat_map": str(picture),
@@ -79,11 +73,11 @@ def calibrate(
 
 
 def _print_text(found: dict[str, Any]) -> None:
-    print("{above_threshold} of {heads} heads score above the midpoint, {threshold:.2f}.".format_map(found))
-    print("Best (layer, head):", ", ".join(f"{top['head']} {top['score']:.2f}" for top in found["top"]))
+    show("{above_threshold} of {heads} heads score above the midpoint, {threshold:.2f}.".format_map(found))
+    show("Best (layer, head): " + ", ".join(f"{top['head']} {top['score']:.2f}" for top in found["top"]))
     for name, test in found["held_out"].items():
-        print(
+        show(
             f"On {test['questions']} held-out questions of {name}: recall {test['recall']:.0%}, "
             f"returning {test['text_returned']:.0%} of the text. Random heads: {test['random_recall']:.0%}."
         )
-    print(f"Wrote {found['profile']} and {found['heat_map']}.")
+    show(f"Wrote {found['profile']} and {found['heat_map']}.")

@@ -1,15 +1,13 @@
-"""Options and output that the commands share. Heavy imports stay in functions, to keep --help quick."""
+"""Options and steps that the commands share. Heavy imports stay in functions, to keep --help quick."""
 
 import json
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from vera_retriever.errors import DocumentError, UsageError
-from vera_retriever.progress import Progress
 
 if TYPE_CHECKING:
     from vera_retriever.index import VERAIndex
@@ -60,32 +58,6 @@ def add_readable(index: "VERAIndex", files: list[str], **reading: Any) -> Docume
     return None
 
 
-def print_json(value: Any) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2))
-
-
-@contextmanager
-def progress_on_stderr() -> Iterator[Progress]:
-    """A bar on a terminal; one line for each stage in a log."""
-    from rich import progress as bars
-    from rich.console import Console
-
-    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.MofNCompleteColumn()
-    on_terminal = sys.stderr.isatty()
-    display = bars.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not on_terminal
-    )
-    task = display.add_task("Starting", total=None)
-
-    def report(stage: str, done: int, total: int) -> None:
-        if not on_terminal and stage != display.tasks[0].description:
-            print(stage, file=sys.stderr)
-        display.update(task, description=stage, completed=done, total=total)
-
-    if on_terminal:
-        display.start()
-    try:
-        yield report
-    finally:
-        if on_terminal:
-            display.stop()
+def require_extra(extra: str, package: str) -> None:
+    if find_spec(package) is None:
+        raise UsageError(f"This command needs {package}: install vera-retriever with its {extra!r} extra.")

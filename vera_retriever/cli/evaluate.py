@@ -1,6 +1,5 @@
 """`vera eval`: methods compared on labelled questions."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,16 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vera_retriever.cli.common import (
-    AsJson,
-    Heads,
-    Model,
-    OcrLanguage,
-    Set,
-    gather_settings,
-    print_json,
-    progress_on_stderr,
-)
+from vera_retriever.cli.common import AsJson, Heads, Model, OcrLanguage, Set, gather_settings, require_extra
+from vera_retriever.cli.terminal import progress_on_stderr, show, show_json
 from vera_retriever.errors import UsageError
 
 if TYPE_CHECKING:
@@ -40,6 +31,10 @@ Redo = Annotated[
     list[str] | None,
     typer.Option(metavar="METHOD", help="Ignore a method's stored results; may be repeated."),
 ]
+
+
+def require_evaluation() -> None:
+    require_extra("eval", "bm25s")
 
 
 def evaluate(
@@ -67,6 +62,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Compare retrieval methods on labelled questions, and write a report."""
+    require_evaluation()
     from vera_retriever.evaluation.datasets import load_sets
     from vera_retriever.evaluation.methods import ComparedMethod
 
@@ -96,11 +92,11 @@ def reporting(out: Path, name: str, given: dict[str, Any], as_json: bool) -> Ite
 
     report = Report(out, name, {"model": settings["model"], "settings": settings})
     yield report
-    print(f"Wrote {report.save()}", file=sys.stderr)
+    show(f"Wrote {report.save()}", error=True)
     if as_json:
-        print_json(report.json)
+        show_json(report.json)
     else:
-        print(report.markdown, end="")
+        show(*report.markdown.splitlines())
 
 
 @contextmanager

@@ -1,13 +1,13 @@
 """`vera index`, `vera list` and `vera delete`."""
 
 import json
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vera_retriever.cli import common
+from vera_retriever.cli.terminal import progress_on_stderr, show, show_json
 
 if TYPE_CHECKING:
     from vera_retriever.store import DocumentRecord
@@ -53,7 +53,7 @@ def add_files(
     from vera_retriever.indexing.adding import AddError
 
     try:
-        with common.progress_on_stderr() as progress:
+        with progress_on_stderr() as progress:
             added = VERAIndex(index, progress=progress, **chosen).add(
                 files,
                 metadata=labels,
@@ -93,11 +93,9 @@ def delete_documents(
 
 def _print(records: Sequence["DocumentRecord"], as_json: bool) -> None:
     if as_json:
-        common.print_json([record.to_dict() for record in records])
+        show_json([record.to_dict() for record in records])
         return
     for record in records:
         pages = f"{record.pages:>5} page{'s' if record.pages != 1 else ' '}"
         metadata = json.dumps(record.metadata, ensure_ascii=False) if record.metadata else ""
-        line = f"{record.id} {pages}  {record.source}  {metadata}".rstrip()
-        # A file's name may hold line breaks or terminal escapes.
-        print(re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda control: ascii(control[0])[1:-1], line))
+        show(f"{record.id} {pages}  {record.source}  {metadata}".rstrip())

@@ -1,6 +1,7 @@
 """The `vera` command."""
 
 import io
+import logging
 import signal
 import sys
 
@@ -13,6 +14,7 @@ from vera_retriever.cli.evaluate import evaluate
 from vera_retriever.cli.indexing import add_files, delete_documents, list_documents
 from vera_retriever.cli.query import query
 from vera_retriever.cli.read import read
+from vera_retriever.cli.terminal import PrintableFormatter, show_error
 from vera_retriever.errors import VERAError
 
 app = typer.Typer(
@@ -37,6 +39,8 @@ app.command("app")(open_app)
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # A document's letters may be any; a pipe's default may not.
+    if logging.lastResort:
+        logging.lastResort.setFormatter(PrintableFormatter())
     # Being stopped, like Ctrl+C, must still remove a temporary index and the app's uploads.
     for stop in {"SIGTERM", "SIGHUP", "SIGQUIT"} & set(dir(signal)):
         if signal.getsignal(signal.Signals[stop]) != signal.SIG_IGN:  # As nohup leaves it.
@@ -44,6 +48,5 @@ def main() -> None:
     try:
         app()
     except (VERAError, OSError) as error:
-        for line in str(error).splitlines():
-            print(f"vera: {line}", file=sys.stderr)
+        show_error(error)
         sys.exit(1)

@@ -1,6 +1,5 @@
 """`vera search` and `vera ask`."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vera_retriever.cli import common
+from vera_retriever.cli.terminal import progress_on_stderr, show, show_json
 from vera_retriever.errors import DocumentError, UsageError
 
 if TYPE_CHECKING:
@@ -62,9 +62,9 @@ def query(
         answer = documents.ask(question, **request) if context.info_name == "ask" else None
         evidence = answer.evidence if answer else documents.search(question, **request)
     if as_json:
-        common.print_json(answer.to_dict() if answer else [passage.to_dict() for passage in evidence])
+        show_json(answer.to_dict() if answer else [passage.to_dict() for passage in evidence])
     else:
-        print(_as_text(answer.text if answer else None, evidence))
+        show(*_as_lines(answer.text if answer else None, evidence))
     if html:
         from vera_retriever.evidence.html import results_page
 
@@ -83,7 +83,7 @@ def _opened(
     from vera_retriever.index import VERAIndex
 
     with (
-        common.progress_on_stderr() as progress,
+        progress_on_stderr() as progress,
         VERAIndex(path, create=path is None, progress=progress, **settings) as index,
     ):
         yield index, common.add_readable(index, files, **reading) if files else None
@@ -100,16 +100,13 @@ def _check_files(files: Sequence[str], outputs: Sequence[Path]) -> None:
             raise UsageError(f"{output} is one of the files to read. Choose another name for the output.")
 
 
-def _as_text(answer: str | None, evidence: Sequence["Evidence"]) -> str:
-    blocks = [] if answer is None else [f"Answer: {answer}"]
+def _as_lines(answer: str | None, evidence: Sequence["Evidence"]) -> list[str]:
+    lines = [] if answer is None else [*f"Answer: {answer}".splitlines(), ""]
     for rank, passage in enumerate(evidence, 1):
         label = "" if passage.page_label == str(passage.page) else f' (labelled "{passage.page_label}")'
-        body = "".join(f"\n    {line}" for line in passage.text.splitlines() if line)
-        blocks.append(
-            f"[{rank}] {passage.source}, page {passage.page}{label}, score {passage.score:.2f}{body}"
-        )
-    # A document's control characters must not reach the terminal.
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", "\n\n".join(blocks)) or "No evidence was found."
+        lines.append(f"[{rank}] {passage.source}, page {passage.page}{label}, score {passage.score:.2f}")
+        lines += [*(f"    {line}" for line in passage.text.splitlines() if line), ""]
+    return lines[:-1] or ["No evidence was found."]
 
 
 def _write_highlighted(path: Path, evidence: Sequence["Evidence"]) -> None:
@@ -129,4 +126,4 @@ def _write_highlighted(path: Path, evidence: Sequence["Evidence"]) -> None:
         raise UsageError(f"The evidence is in {len(documents)} documents, and {taken[0]} already exists.")
     for target, (document_id, passage) in zip([path, *others], documents.items(), strict=False):
         target.write_bytes(highlight_pdf(passage.pdf(), boxes[document_id]))
-        typer.echo(f"Wrote {target} from {passage.source}", err=True)
+        show(f"Wrote {target} from {passage.source}", error=True)

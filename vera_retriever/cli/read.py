@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from vera_retriever.cli.common import AsJson, Ocr, OcrLanguage, Password, print_json, progress_on_stderr
+from vera_retriever.cli.common import AsJson, Ocr, OcrLanguage, Password
+from vera_retriever.cli.terminal import progress_on_stderr, show, show_json
 from vera_retriever.errors import DocumentError
 from vera_retriever.pages import Page
 
@@ -46,7 +47,7 @@ def read(
 
 
 def _print_json(pages: list[tuple[str, Page]], several: bool) -> None:
-    print_json(
+    show_json(
         [
             ({"source": name} if several else {})
             | {"page": page.number, "text": row.text, "box": [round(edge, 5) for edge in row.box]}
@@ -59,6 +60,5 @@ def _print_json(pages: list[tuple[str, Page]], several: bool) -> None:
 def _print_text(pages: list[tuple[str, Page]], several: bool) -> None:
     for name, page in pages:
         label = "" if page.label == str(page.number) else f" ({page.label})"
-        print(f"--- {name + ', ' if several else ''}page {page.number}{label} ---")
-        for row in page.rows:
-            print(row.text)
+        heading = f"--- {name + ', ' if several else ''}page {page.number}{label} ---"
+        show(heading, *(row.text for row in page.rows))

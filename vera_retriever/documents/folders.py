@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from itertools import filterfalse
 from pathlib import Path
 
 _HIDDEN = (".", "~$")
@@ -20,7 +21,12 @@ def files_under(root: Path, on_error: Callable[[OSError], None]) -> Iterator[Pat
             continue
         seen.add(real)
         subfolders[:] = sorted(filter(_is_shown, subfolders))
-        yield from (Path(folder, name) for name in filter(_is_shown, names))
+        yield from filterfalse(_is_special, (Path(folder, name) for name in filter(_is_shown, names)))
+
+
+def _is_special(path: Path) -> bool:
+    """A pipe, socket or device, which may never end. A broken link is kept, so that it is reported."""
+    return os.path.exists(path) and not os.path.isfile(path)  # noqa: PTH110, PTH113 (Path's raise if denied)
 
 
 def _is_shown(name: str) -> bool:

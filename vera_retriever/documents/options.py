@@ -10,6 +10,9 @@ MAX_TEXT_BYTES = 50_000_000
 MAX_PAGES = 20_000
 MAX_PIXELS = 175_000_000  # An A0 sheet at 300 dpi has 140 million.
 
+# Outside Debian, the packs for whole scripts are in a subfolder, and named like script/Latin.
+_LANGUAGES = re.compile(r"\w[\w-]*([+/]\w[\w-]*)*")
+
 
 class Unreadable(Exception):
     """Why a file cannot be read. The reader puts the file's name in front and raises `DocumentError`."""
@@ -39,7 +42,7 @@ class ReadOptions:
             raise UsageError("password must be a string.")
         if self.ocr not in ("auto", "always", "never"):
             raise UsageError(f"ocr must be 'auto', 'always' or 'never', not {self.ocr!r}.")
-        if not isinstance(self.ocr_language, str) or not re.fullmatch(r"\w+(\+\w+)*", self.ocr_language):
+        if not isinstance(self.ocr_language, str) or not _LANGUAGES.fullmatch(self.ocr_language):
             raise UsageError(
                 f"ocr_language must be Tesseract codes such as 'deu' or 'eng+ara', not {self.ocr_language!r}."
             )

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from collections import ChainMap
 from functools import cache
@@ -46,7 +47,7 @@ def why_unavailable(language: str) -> str | None:
     if not shutil.which(_pytesseract().tesseract_cmd):
         return f"Tesseract is not installed; install it with: {_install_command([])}"
     # Tesseract itself carries on without a missing language if another one is present.
-    installed = _pytesseract().get_languages()
+    installed = _installed_packs()
     missing = [code for code in language.split("+") if code not in installed]
     if missing:
         names = "+".join(missing)
@@ -54,12 +55,21 @@ def why_unavailable(language: str) -> str | None:
     return None
 
 
+def _installed_packs() -> list[str]:
+    """pytesseract's own list has only names in lower case, so it lacks `Latin` and `script/Latin`."""
+    command = [_pytesseract().tesseract_cmd, "--list-langs"]
+    listing = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    return listing.stdout.replace("\\", "/").splitlines()[1:]
+
+
 def _install_command(languages: list[str]) -> str:
     if sys.platform == "darwin":
         return "brew install tesseract-lang" if languages else "brew install tesseract"
     if sys.platform == "win32":
         return "winget install --interactive UB-Mannheim.TesseractOCR"
-    packs = [f"tesseract-ocr-{code.lower().replace('_', '-')}" for code in languages]
+    if not all(code.islower() for code in languages):  # Debian names a script's package by a code of its own.
+        return "sudo apt install PACKAGE, where `apt search tesseract-ocr-` names the package"
+    packs = [f"tesseract-ocr-{code.replace('_', '-')}" for code in languages]
     return f"sudo apt install {' '.join(packs) or 'tesseract-ocr'}"
 
 
