@@ -11,6 +11,7 @@ NOTE = "The night ferry leaves at 23:40."
 LOST = r"copy of timetable .* add the file again"
 
 
+@pytest.mark.model
 @pytest.mark.parametrize("harm", [truncate, os.unlink])
 def test_a_lost_copy_is_searched_but_not_drawn_until_it_is_added_again(tmp_path, harm):
     index = VERAIndex(tmp_path, attention=False)
@@ -30,6 +31,7 @@ def test_a_lost_copy_is_searched_but_not_drawn_until_it_is_added_again(tmp_path,
     assert index.search(QUESTION)[0].image() == picture
 
 
+@pytest.mark.model
 def test_the_model_looks_only_at_pages_that_can_be_drawn(tmp_path):
     index = VERAIndex(tmp_path, max_answer_tokens=2, resolution=512, disk_cache_mb=0)
     truncate(tmp_path / "pdfs" / index.add_text(NOTE, source="timetable").digest)

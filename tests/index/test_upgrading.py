@@ -35,6 +35,7 @@ def improve_the_reader(monkeypatch):
         monkeypatch.setattr(module, "READER_VERSION", READER_VERSION + 1)
 
 
+@pytest.mark.model
 @needs_tesseract
 @pytest.mark.parametrize("reopened", [False, True])
 def test_pictures_are_read_once_tesseract_is_installed(tmp_path, notice, monkeypatch, reopened):
@@ -52,6 +53,7 @@ def test_pictures_are_read_once_tesseract_is_installed(tmp_path, notice, monkeyp
     assert [(record.metadata, record.awaits_ocr) for record in index.documents()] == [({"year": 2024}, False)]
 
 
+@pytest.mark.model
 @needs_tesseract
 def test_a_better_reader_without_tesseract_loses_no_words(tmp_path, notice, monkeypatch):
     VERAIndex(tmp_path / "index").add(notice)
@@ -62,6 +64,7 @@ def test_a_better_reader_without_tesseract_loses_no_words(tmp_path, notice, monk
     assert index.documents()[0].reader == READER_VERSION + 1
 
 
+@pytest.mark.model
 def test_a_better_reader_keeps_each_documents_options_and_reads_an_unchanged_file(
     tmp_path, notice, monkeypatch
 ):

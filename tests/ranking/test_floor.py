@@ -2,6 +2,8 @@
 
 from statistics import fmean
 
+import pytest
+
 from vera_retriever import VERAIndex
 from vera_retriever.evaluation.datasets import load_set
 from vera_retriever.evaluation.overlap import evidence_missed
@@ -9,6 +11,7 @@ from vera_retriever.evaluation.questions import by_document
 from vera_retriever.heads.facts import Inventor
 
 
+@pytest.mark.model
 def test_invented_facts_are_found_among_their_look_alikes():
     paragraphs, facts = Inventor("floor").prose(12_000)
     with VERAIndex(attention=False) as index:
@@ -17,6 +20,7 @@ def test_invented_facts_are_found_among_their_look_alikes():
     assert len(found) == 20 and fmean(found) >= 0.85
 
 
+@pytest.mark.model
 def test_little_labelled_evidence_is_missed(shared):
     missed = []
     for name in ("xquad", "tatqa"):

@@ -74,6 +74,7 @@ def answers(store):
     return sources(store), pages, by_words, search(store, "oak w7", where={"source": "b"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("harm", "name"), HARMS)
 def test_a_search_past_a_damaged_index_file_is_right_and_a_delete_erases(original, folder, harm, name):
     file = index_file(folder, name)
@@ -128,6 +129,7 @@ def test_what_cannot_be_derived_gets_one_line_and_costs_no_copy(folder, pattern)
     assert len(list(folder.glob("pdfs/*"))) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ['{"written": [], "remo', "", "\0\0\0", "[]", '{"removed": [{}]}'])
 @pytest.mark.parametrize("then", ["delete again", "delete another", "add"])
 def test_an_erasure_is_finished_though_its_journal_is_damaged(tmp_path, monkeypatch, text, then):

@@ -19,6 +19,7 @@ add(store, entry("a", "ash"))
 """
 
 
+@pytest.mark.slow
 def test_an_add_syncs_each_file_before_naming_it_and_each_folder_before_returning(tmp_path):
     folder, log = tmp_path / "new/index", tmp_path / "log"
     tracing = ["strace", "-f", "-y", "--seccomp-bpf", "-z", "-o", log, "-e", "/^(fsync|rename|link|mkdir)"]

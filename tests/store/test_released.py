@@ -24,6 +24,7 @@ def stored(tmp_path):
     return tmp_path
 
 
+@pytest.mark.model
 def test_an_index_opens_whole_and_can_be_changed(stored):
     index = VERAIndex(stored / "index.vera", create=False, attention=False)
     harbour, timetable = index.documents()
