@@ -31,6 +31,17 @@ class Box(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class Cell:
+    """What one row of a table holds in one column."""
+
+    text: str
+    box: Box
+    """Around the words; for an empty cell, where its row and column cross."""
+    columns: int = 1
+    """How many columns it spans. The others that it covers follow it as empty cells."""
+
+
+@dataclass(frozen=True, slots=True)
 class Row:
     """One visual line of a column, or one whole row of a table."""
 
@@ -42,6 +53,10 @@ class Row:
     """`figure` is words inside a picture or chart; `margin` is a running header, footer or page number."""
     span: tuple[int, int] | None = None
     """For typeset text, the characters of the source that this row shows: `source[start:end]`."""
+    cells: tuple[Cell, ...] = ()
+    """In a table, one for each column in reading order, so that every row of the table has as many."""
+    is_header: bool = False
+    """Whether the row names a table's columns."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ import pytest
 
 from tests.store.made_up import add, entry, matches, open_store, search, sources
 from vera_retriever import StoreError, UsageError
-from vera_retriever.pages import Box, Page, Row
+from vera_retriever.pages import Box, Cell, Page, Row
 from vera_retriever.store import DocumentRecord, Store, clean_metadata, document_id
 from vera_retriever.store.encoding import decode_page
 from vera_retriever.store.layout import decode_record
@@ -27,6 +27,12 @@ def test_a_page_reads_back_exactly(tmp_path):
     rows = (
         Row('Größe\x00 "东京" 🙂', Box(0.1, 1 / 3, 0.7, 0.9), 2, "table", (0, 9)),
         Row("x", Box(0, 0, 1, 1)),
+        Row(
+            "y",
+            Box(0, 0, 1, 1),
+            cells=(Cell("y", Box(0, 0, 1, 1), 2), Cell("", Box(1, 0, 1, 1))),
+            is_header=True,
+        ),
     )
     stored = Page(1, "iv", 595.276, 841.89, rows, PICTURE, PICTURE)
     add(open_store(tmp_path), replace(entry("a", "text"), pages=[stored]))

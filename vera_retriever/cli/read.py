@@ -8,7 +8,7 @@ import typer
 from vera_retriever.cli.common import AsJson, Ocr, OcrLanguage, Password
 from vera_retriever.cli.terminal import progress_on_stderr, show, show_json
 from vera_retriever.errors import DocumentError
-from vera_retriever.pages import Page
+from vera_retriever.pages import Cell, Page, Row
 
 
 def read(
@@ -50,11 +50,16 @@ def _print_json(pages: list[tuple[str, Page]], several: bool) -> None:
     show_json(
         [
             ({"source": name} if several else {})
-            | {"page": page.number, "text": row.text, "box": [round(edge, 5) for edge in row.box]}
+            | {"page": page.number, **_placed(row)}
+            | ({"cells": [_placed(cell) for cell in row.cells]} if row.cells else {})
             for name, page in pages
             for row in page.rows
         ]
     )
+
+
+def _placed(words: Row | Cell) -> dict[str, object]:
+    return {"text": words.text, "box": [round(edge, 5) for edge in words.box]}
 
 
 def _print_text(pages: list[tuple[str, Page]], several: bool) -> None:

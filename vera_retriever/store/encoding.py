@@ -11,17 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from vera_retriever.pages import Box, Page, Row
+from vera_retriever.pages import Box, Cell, Page, Row
 
 Fields = Mapping[str, Callable[[Any], Any]]
 """Names in their stored order, each with what makes its value from JSON."""
 
+_CELL: Fields = {"text": str, "box": Box._make, "columns": int}
 _ROW: Fields = {
     "text": str,
     "box": Box._make,
     "block": int,
     "kind": str,
     "span": lambda span: span and tuple(span),
+    "cells": lambda cells: tuple(Cell(**_named(_CELL, cell)) for cell in cells),
+    "is_header": bool,
 }
 _PAGE: Fields = {
     "number": int,
@@ -32,7 +35,7 @@ _PAGE: Fields = {
     "pictures": lambda boxes: tuple(map(Box._make, boxes)),
     "unread": lambda boxes: tuple(map(Box._make, boxes)),
 }
-_STORED: dict[type, Fields] = {Page: _PAGE, Row: _ROW}
+_STORED: dict[type, Fields] = {Page: _PAGE, Row: _ROW, Cell: _CELL}
 
 
 def encode_page(page: Page) -> bytes:

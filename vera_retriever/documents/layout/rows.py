@@ -10,6 +10,7 @@ from vera_retriever.documents.layout.columns import link_wrapped_lines, split_co
 from vera_retriever.documents.layout.grids import find_grids, join_rules
 from vera_retriever.documents.layout.initials import join_initials
 from vera_retriever.documents.layout.lines import Line, join_lines
+from vera_retriever.documents.layout.table_cells import rows_with_cells
 from vera_retriever.documents.phrases import Phrase
 from vera_retriever.documents.rects import Rect, as_box, bounds, holds, upright
 from vera_retriever.pages import Row
@@ -28,11 +29,15 @@ def lay_out(
             insets.append(
                 Block("figure", [line for block in _blocks(inside, [], []) for line in block.lines])
             )
-    return tuple(
-        Row(line.text, as_box(line.box, width, height), number, block.kind)
-        for number, block in enumerate(_blocks(phrases, rules, insets))
-        for line in (mark_blanks(block.lines) if block.kind == "table" else block.lines)
-    )
+    rows: list[Row] = []
+    for number, block in enumerate(_blocks(phrases, rules, insets)):
+        if block.kind == "table":
+            rows += rows_with_cells(mark_blanks(block.lines), number, width, height)
+        else:
+            rows += [
+                Row(line.text, as_box(line.box, width, height), number, block.kind) for line in block.lines
+            ]
+    return tuple(rows)
 
 
 def _is_label(phrase: Phrase, figure: Rect) -> bool:
