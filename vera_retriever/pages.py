@@ -90,6 +90,7 @@ class Document:
     pages: tuple[Page, ...]
     awaits_ocr: bool = False
     """Whether some words were left unread because Tesseract or its language pack is missing."""
+    title: str = ""
 
     @property
     def is_typeset(self) -> bool:

@@ -1,5 +1,6 @@
 """What a search or a question returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Protocol
@@ -8,6 +9,7 @@ from PIL.Image import Image
 
 from vera_retriever.evidence import drawing
 from vera_retriever.evidence.html import evidence_html
+from vera_retriever.evidence.tables import Table
 from vera_retriever.units.patches import PatchWeights
 
 
@@ -44,11 +46,26 @@ class Evidence:
     """The same passage on the next page that it touches."""
     heading: str = field(default="", repr=False)
     """The heading that the passage stands under, unless `text` has it."""
+    title: str = field(default="", repr=False)
+    """The document's."""
+    section: str = field(default="", repr=False)
+    """The headings that the passage stands under, outer to inner, joined by " > "."""
+    table: Table | None = field(default=None, repr=False)
+    """For rows of a table: its title, units and column headers, and the rows' cells."""
+    widen: Callable[[], "Evidence"] | None = field(default=None, repr=False, compare=False)
 
     @property
     def in_context(self) -> str:
-        """The text after its heading, which often names what "it" or "he" is."""
-        return f"{self.heading}: {self.text}" if self.heading else self.text
+        """All that a model needs: the title, the section, and the text or its table as Markdown."""
+        labels = {"Document": self.title, "Section": self.section or self.heading}
+        if self.table:
+            labels |= {"Table": self.table.title, "Units": self.table.units}
+        lines = [f"{name}: {value}" for name, value in labels.items() if value]
+        return "\n".join([*lines, self.table.to_markdown() if self.table else self.text])
+
+    def expand(self) -> "Evidence":
+        """The whole paragraph, clause or table that the passage is part of."""
+        return self.widen() if self.widen else self
 
     def page_image(self) -> Image:
         return self.drawable.draw()
@@ -72,7 +89,8 @@ class Evidence:
         return self.drawable.pdf
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in ("text", "source", "page", "boxes", "score")}
+        names = "text", "source", "page", "boxes", "score", "title", "section", "in_context"
+        fields = {name: getattr(self, name) for name in names}
         if self.continuation is not None:
             fields["continuation"] = self.continuation.to_dict()
         return fields

@@ -31,6 +31,7 @@ def as_read(record: DocumentRecord, document: Document, options: ReadOptions) ->
         ocr_language=options.ocr_language,
         reader=READER_VERSION,
         awaits_ocr=document.awaits_ocr,
+        title=document.title,
     )
 
 

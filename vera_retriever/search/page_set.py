@@ -128,6 +128,7 @@ class PageSet:
                 span=passage.span,
                 continuation=evidence,
                 heading=passage.heading,
+                title=record.title,
             )
         assert evidence is not None
         return evidence

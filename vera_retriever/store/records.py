@@ -37,6 +37,8 @@ class DocumentRecord:
     reader: int = field(default=0, repr=False)
     """The version of the reader that made its pages."""
     awaits_ocr: bool = field(default=False, repr=False)
+    title: str = field(default="", repr=False)
+    """What the document calls itself; empty if it does not say."""
 
     def to_dict(self) -> dict[str, Any]:
         return {"id": self.id, "source": self.source, "pages": self.pages, "metadata": self.metadata}

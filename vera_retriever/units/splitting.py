@@ -46,6 +46,8 @@ class Unit:
     header: tuple["Unit", ...] = ()
     """For a table row, the rows that name its columns."""
     span: tuple[int, int] | None = None
+    section: tuple[str, ...] = ()
+    """The headings that it stands under, outer to inner."""
 
     @property
     def page(self) -> int:
