@@ -1,6 +1,6 @@
 """Boxes, rows and pages: the types that every other part shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 RowKind = Literal["text", "heading", "table", "figure", "margin"]
@@ -57,6 +57,11 @@ class Row:
     """In a table, one for each column in reading order, so that every row of the table has as many."""
     is_header: bool = False
     """Whether the row names a table's columns."""
+    section: tuple[str, ...] = ()
+    """The headings in force, outer to inner. A heading's own row has itself last."""
+    size: float = field(default=0.0, compare=False)
+    bold: bool = field(default=False, compare=False)
+    """The type of a PDF's prose, its size in points, by which sections are found. Neither is stored."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,7 @@ _ROW: Fields = {
     "span": lambda span: span and tuple(span),
     "cells": lambda cells: tuple(Cell(**_named(_CELL, cell)) for cell in cells),
     "is_header": bool,
+    "section": tuple,
 }
 _PAGE: Fields = {
     "number": int,

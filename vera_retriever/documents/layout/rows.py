@@ -35,7 +35,15 @@ def lay_out(
             rows += rows_with_cells(mark_blanks(block.lines), number, width, height)
         else:
             rows += [
-                Row(line.text, as_box(line.box, width, height), number, block.kind) for line in block.lines
+                Row(
+                    line.text,
+                    as_box(line.box, width, height),
+                    number,
+                    block.kind,
+                    size=line.size,
+                    bold=line.bold,
+                )
+                for line in block.lines
             ]
     return tuple(rows)
 
