@@ -17,6 +17,7 @@ from vera_retriever.documents.ocr.tesseract import why_unavailable
 from vera_retriever.documents.options import ReadOptions, Unreadable
 from vera_retriever.documents.pdf.pages import read_pages
 from vera_retriever.documents.sources import Source
+from vera_retriever.documents.typeset.cells import with_cells
 from vera_retriever.documents.typeset.pages import typeset
 from vera_retriever.errors import DocumentError
 from vera_retriever.pages import Document
@@ -54,7 +55,9 @@ def read_document(
 def read_again(stored: Document, options: ReadOptions, progress: Progress = silent) -> Document:
     """What today's reader makes of a document's stored copy. No words are lost for want of OCR."""
     if stored.is_typeset:
-        return stored  # Its rows hold offsets into a source that only they remember.
+        # Its rows hold offsets into a source that only they remember.
+        kept = replace(stored, pages=tuple(with_cells(stored.pages)), awaits_ocr=False)
+        return read_all_pictures(kept, options.ocr_language, progress)
     try:
         fresh = read_document(Source(stored.source, stored.source, stored.pdf), options, progress)
     except DocumentError:
