@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from vera_retriever.errors import DocumentError, ModelError, StoreError, UsageError, VERAError
 
 if TYPE_CHECKING:
-    from vera_retriever.evidence.results import Answer, Evidence
+    from vera_retriever.answering.answer import Answer, AnswerError, Citation
+    from vera_retriever.evidence.results import Evidence
     from vera_retriever.index import VERAIndex
     from vera_retriever.settings import Settings
 
@@ -17,6 +18,8 @@ SAMPLE_PDF = Path(__file__).with_name("sample.pdf")
 __all__ = [
     "SAMPLE_PDF",
     "Answer",
+    "AnswerError",
+    "Citation",
     "DocumentError",
     "Evidence",
     "ModelError",
@@ -29,7 +32,9 @@ __all__ = [
 
 # Imported on first use, so that `vera --help` and `vera_retriever.model` need none of their dependencies.
 _HOMES = {
-    "Answer": "evidence.results",
+    "Answer": "answering.answer",
+    "AnswerError": "answering.answer",
+    "Citation": "answering.answer",
     "Evidence": "evidence.results",
     "Settings": "settings",
     "VERAIndex": "index",

@@ -8,11 +8,14 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, Self
 
-from vera_retriever.answering.base import AnswerStream, ChatMessage
-from vera_retriever.answering.registry import answerer_for
+from vera_retriever.answering import asking
+from vera_retriever.answering.answer import Answer, Citation
+from vera_retriever.answering.base import ChatMessage
+from vera_retriever.answering.history import History
+from vera_retriever.answering.stream import AnswerStream
 from vera_retriever.documents import ReadOptions, Source, gather_sources, text_source
 from vera_retriever.errors import StoreError, UsageError
-from vera_retriever.evidence.results import Answer, Evidence, Results
+from vera_retriever.evidence.results import Evidence, Results
 from vera_retriever.indexing.adding import AddError, add_sources
 from vera_retriever.indexing.upgrading import upgrade_documents
 from vera_retriever.models import Models
@@ -109,20 +112,32 @@ class VERAIndex:
             return found.evidence
 
     def ask(
-        self, question: str, k: int = 4, method: SearchMethod = "fused", where: Where | None = None
+        self,
+        question: str,
+        k: int = 4,
+        method: SearchMethod = "fused",
+        where: Where | None = None,
+        *,
+        history: History | None = None,
     ) -> Answer:
-        """Answer from the pages and the evidence that `search` finds."""
-        return self.ask_stream(question, k, method, where).finish()
+        """Answer from the evidence that `search` finds. `history` is earlier `(question, answer)` pairs."""
+        return self.ask_stream(question, k, method, where, history=history).finish()
 
     def ask_stream(
-        self, question: str, k: int = 4, method: SearchMethod = "fused", where: Where | None = None
+        self,
+        question: str,
+        k: int = 4,
+        method: SearchMethod = "fused",
+        where: Where | None = None,
+        *,
+        history: History | None = None,
     ) -> AnswerStream:
         """As `ask`, but returns once the evidence is found; iterate for the answer as it is written."""
-        request = check_request(question, k, method, where)
-        with find(request, self.store, self.models, answering=True) as found:
-            if not found.evidence and not found.looked_at:
-                raise UsageError("There is nothing to answer from: no document with any content matches.")
-            return AnswerStream(found.evidence, answerer_for(self.models).answer(request.question, found))
+        return asking.ask(check_request(question, k, method, where), history, self.store, self.models)
+
+    def cite(self, question: str, text: str, *, where: Where | None = None) -> list[Citation]:
+        """Check an answer written anywhere: the place of each sentence, and whether it is supported."""
+        return asking.cite(check_request(question, 8, where=where), text, self.store, self.models)
 
     def chat(self, messages: Sequence[ChatMessage], max_tokens: int | None = None) -> Iterator[str]:
         """Stream the model's reply to `(role, [text or image, ...])` messages, without any retrieval."""

@@ -1,8 +1,11 @@
 """The index's own vision-language model answers, from the pages and the evidence."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
-from vera_retriever.answering.base import ChatMessage
+from vera_retriever.answering.answer import NOT_FOUND, Citation
+from vera_retriever.answering.base import ChatMessage, Draft, Pieces
+from vera_retriever.answering.checking import Checker
 from vera_retriever.model.generation import Reply
 from vera_retriever.model.prompts import Prompt
 from vera_retriever.search.findings import Findings
@@ -10,14 +13,33 @@ from vera_retriever.settings import Settings
 from vera_retriever.vision.contexts import PageContexts
 from vera_retriever.vision.views import PageView
 
+LEAST_SCORE = 0.05
+
 
 class LocalAnswerer:
     def __init__(self, settings: Settings, contexts: PageContexts) -> None:
         self._settings = settings
         self._contexts = contexts
 
-    def answer(self, question: str, found: Findings) -> Reply:
-        return self.reply(self.shown(found), question, found.quoted)
+    def answer(self, question: str, found: Findings, draft: Draft) -> Pieces:
+        return self._checked(self.reply(self.shown(found), question, found.quoted), question, found, draft)
+
+    def _checked(self, reply: Reply, question: str, found: Findings, draft: Draft) -> Pieces:
+        text = "".join(takewhile(lambda _: not draft.abandoned.is_set(), reply))
+        if draft.abandoned.is_set():
+            return
+        draft.thoughts = reply.thoughts
+        citations = Checker(question, found.evidence).cite_all(text)
+        if citations and all(citation.supported for citation in citations):
+            draft.citations, draft.truncated = citations, reply.truncated
+            yield text
+        elif found.evidence and found.evidence[0].score >= LEAST_SCORE:
+            best = found.evidence[0]
+            draft.citations, draft.verbatim = [Citation(best.text, best, True, best.boxes)], True
+            yield best.text
+        else:
+            draft.found = False
+            yield NOT_FOUND
 
     def shown(self, found: Findings) -> list[PageView]:
         """The pages of the search, whose keys and values are kept. If they are too many, the evidence's."""

@@ -1,8 +1,7 @@
-"""What a search or a question returns."""
+"""What a search returns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from html import escape
 from typing import Any, Protocol
 
 from PIL.Image import Image
@@ -104,17 +103,3 @@ class Results(list[Evidence]):
 
     def _repr_html_(self) -> str:
         return evidence_html(self)
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str
-    evidence: Results
-    thoughts: str = ""
-    """What a thinking model wrote before its answer."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"text": self.text, "evidence": [evidence.to_dict() for evidence in self.evidence]}
-
-    def _repr_html_(self) -> str:
-        return f"<p><strong>{escape(self.text)}</strong></p>{evidence_html(self.evidence)}"

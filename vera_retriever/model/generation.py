@@ -44,6 +44,8 @@ class Reply:
         masked: Sequence[Head] = (),
     ) -> None:
         self.thoughts = ""
+        self.truncated = False
+        """Set at the end, if the tokens ran out before the model stopped."""
         self._model = model
         self._masked = masked
         self._pieces = self._write(segments, context, max_tokens, max_thinking_tokens)
@@ -69,6 +71,8 @@ class Reply:
             if len(settled) > sent:
                 yield settled[sent:]
                 sent = len(settled)
+        else:
+            self.truncated = True
         if len(text) > sent:
             yield text[sent:]
 

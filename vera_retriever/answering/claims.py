@@ -1,0 +1,40 @@
+"""An answer's sentences, also while it is still arriving."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from vera_retriever.text.sentences import sentence_starts
+
+REFERENCE = re.compile(r"\s?\[(\d{1,3}(?:\s?[,;–-]\s?\d{1,3})*)\]")
+"""A model's pointer to numbered passages."""
+_LEADING_REFERENCES = re.compile(rf"(?:{REFERENCE.pattern})+\.?\s*")
+_LINE_START = re.compile(r"\n\s*(?=\S)")
+_BULLET = re.compile(r"^\s*(?:[-*•#]+|\d{1,2}[.)])\s+")
+
+
+def split_claims(text: str) -> list[str]:
+    """Sentences and lines, which join to give `text`. A reference stays with the sentence before."""
+    lines = [0, *(line.end() for line in _LINE_START.finditer(text)), len(text)]
+    starts = set(lines)
+    for first, last in pairwise(lines):
+        for start in sentence_starts(text[first:last]):
+            references = _LEADING_REFERENCES.match(text, first + start, last)
+            starts.add(references.end() if references else first + start)
+    return [text[start:end] for start, end in pairwise(sorted(starts))]
+
+
+def whole_claims(pieces: Iterable[str]) -> Iterator[str]:
+    """Each sentence of a stream, as soon as the next has begun."""
+    held = ""
+    for piece in pieces:
+        held += piece
+        if held and not re.search(r"\[[\d\s,;–-]*$", held):
+            *whole, held = split_claims(held)
+            yield from whole
+    yield from split_claims(held)
+
+
+def bare(claim: str) -> str:
+    """What a sentence says, without its references, bullet and emphasis."""
+    return _BULLET.sub("", REFERENCE.sub("", claim)).replace("**", "").strip()
