@@ -17,8 +17,9 @@ from unittest.mock import patch
 import lancedb
 import numpy as np
 
-from vera_retriever.documents import ReadOptions, text_source
+from vera_retriever.documents import text_source
 from vera_retriever.indexing import adding, entries
+from vera_retriever.indexing.requested import Requested
 from vera_retriever.progress import silent
 from vera_retriever.settings import Settings
 from vera_retriever.store import Store, document_id
@@ -47,7 +48,7 @@ def apply(store, change):
         patch.multiple(adding, BATCH_DOCUMENTS=1, COMMIT_PAGES=3),
         patch.object(entries, "_embed", made_up_vectors),
     ):
-        adding.add_sources(store, sources, ReadOptions(), Settings(), labels, silent, str)
+        adding.add_sources(store, sources, Requested(), Settings(), labels, silent, str)
 
 
 def write_until_killed(folder, present, seed, pipe):

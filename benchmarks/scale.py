@@ -15,8 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
-from vera_retriever.documents import ReadOptions, find_sources
+from vera_retriever.documents import find_sources
 from vera_retriever.indexing import adding, entries
+from vera_retriever.indexing.requested import Requested
 from vera_retriever.models import Models
 from vera_retriever.pages import Box, Document, Page, Row
 from vera_retriever.progress import silent
@@ -107,7 +108,7 @@ def measure(size, real):
         records = []
 
         def add(sources, labels):
-            records[:] = adding.add_sources(store, sources, ReadOptions(), settings, labels, silent, str)
+            records[:] = adding.add_sources(store, sources, Requested(), settings, labels, silent, str)
 
         def median_shortlist(where):
             asked = zip(questions, vectors, strict=True)

@@ -2,8 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, Self
@@ -13,11 +16,15 @@ from vera_retriever.answering.answer import Answer, Citation
 from vera_retriever.answering.base import ChatMessage
 from vera_retriever.answering.history import History
 from vera_retriever.answering.stream import AnswerStream
-from vera_retriever.documents import ReadOptions, Source, gather_sources, text_source
+from vera_retriever.documents import Source, gather_sources, text_source
 from vera_retriever.errors import StoreError, UsageError
 from vera_retriever.evidence.results import Evidence, Results
 from vera_retriever.indexing.adding import AddError, add_sources
+from vera_retriever.indexing.departures import mention_departed
+from vera_retriever.indexing.requested import Requested
+from vera_retriever.indexing.syncing import Changes, SyncError, sync_sources
 from vera_retriever.indexing.upgrading import upgrade_documents
+from vera_retriever.indexing.watching import watch_paths
 from vera_retriever.models import Models
 from vera_retriever.progress import Progress, silent
 from vera_retriever.search.methods import find
@@ -29,6 +36,7 @@ from vera_retriever.store.filters import Where
 from vera_retriever.temporary import TemporaryFolder, clear_abandoned
 
 Metadata = Mapping[str, Any] | None
+Folders = str | Path | Iterable[str | Path]
 
 
 class VERAIndex:
@@ -73,25 +81,44 @@ class VERAIndex:
         *,
         metadata: Metadata = None,
         password: str | None = None,
-        ocr: str = "auto",
-        ocr_language: str = "eng",
+        ocr: str | None = None,
+        ocr_language: str | None = None,
         source: str | Path | None = None,
         ray: str | None = None,
         warm: bool = False,
     ) -> list[DocumentRecord]:
         """Add a path, a folder, bytes, an open file or a list of those. A changed file replaces its old self.
 
+        Without `ocr` or `ocr_language`, a document keeps what it was read with; a new one gets "auto", "eng".
         Raises `DocumentError`, naming each file that could not be read, after adding the others.
         """
-        options = ReadOptions(password, ocr, ocr_language, self.settings.density)
-        return self._add(gather_sources(inputs, source), options, metadata, ray, warm)
+        requested, sources = self._requested(password, ocr, ocr_language), gather_sources(inputs, source)
+        mention_departed(self.store, sources)
+        return self._add(sources, requested, metadata, ray, warm)
+
+    def sync(self, folder: Folders, **options: Any) -> Changes:
+        """As `add` with its `options`, but also follow renames and remove what has left `folder`.
+
+        A folder that is missing, unreadable or empty removes nothing, and raises `DocumentError`.
+        """
+        changes = self._sync(_listed(folder), lambda source: False, **options)
+        if changes.failures:
+            raise SyncError(changes)
+        return changes
+
+    def watch(
+        self, folder: Folders, *, stop: threading.Event | None = None, **options: Any
+    ) -> Iterator[Changes]:
+        """Sync now and after each change, until `stop` is set. What fails is in `Changes.failures`."""
+        paths = _listed(folder)
+        return watch_paths(paths, lambda settled: self._sync(paths, settled, **options), stop)
 
     def add_text(self, text: str, *, source: str | None = None, metadata: Metadata = None) -> DocumentRecord:
         """Typeset and add `text`, replacing any text that was added under the same `source`."""
         given = (
             _known_by(text_source(text, "text"), text, {}) if source is None else text_source(text, source)
         )
-        return self._add([given], ReadOptions(density=self.settings.density), metadata)[0]
+        return self._add([given], self._requested(), metadata)[0]
 
     def add_texts(
         self, texts: Iterable[tuple[str, str, Metadata]], ids: Iterable[str | None] = ()
@@ -102,7 +129,7 @@ class VERAIndex:
             identity = [given] if given else [text, clean_metadata(metadata or {})]
             sources.append(_known_by(text_source(text, name), *identity))
             labels.append(metadata)
-        return self._add(sources, ReadOptions(density=self.settings.density), labels)
+        return self._add(sources, self._requested(), labels)
 
     def search(
         self, question: str, k: int = 4, method: SearchMethod = "fused", where: Where | None = None
@@ -192,10 +219,32 @@ class VERAIndex:
     def progress(self, progress: Progress) -> None:
         self.models.progress = progress
 
+    def _requested(
+        self, password: str | None = None, ocr: str | None = None, ocr_language: str | None = None
+    ) -> Requested:
+        named = "density" in self.settings.model_fields_set
+        return Requested(password, ocr, ocr_language, self.settings.density if named else None)
+
+    def _sync(
+        self,
+        paths: Sequence[str | Path],
+        settled: Callable[[Source], bool],
+        *,
+        metadata: Metadata = None,
+        password: str | None = None,
+        ocr: str | None = None,
+        ocr_language: str | None = None,
+        ray: str | None = None,
+        warm: bool = False,
+    ) -> Changes:
+        requested = self._requested(password, ocr, ocr_language)
+        add = partial(self._add, requested=requested, metadata=metadata, ray=ray, warm=warm)
+        return sync_sources(self.store, gather_sources(paths), requested, add, self.models.forget, settled)
+
     def _add(
         self,
         sources: Sequence[Source],
-        options: ReadOptions,
+        requested: Requested,
         metadata: Metadata | Sequence[Metadata],
         ray: str | None = None,
         warm: bool = False,
@@ -203,7 +252,14 @@ class VERAIndex:
         added: list[DocumentRecord] = []
         try:
             added = add_sources(
-                self.store, sources, options, self.settings, metadata, self.progress, self.models.forget, ray
+                self.store,
+                sources,
+                requested,
+                self.settings,
+                metadata,
+                self.progress,
+                self.models.forget,
+                ray,
             )
         except AddError as error:
             added = error.added
@@ -214,7 +270,7 @@ class VERAIndex:
                 lasting = {
                     document_id(s.key)
                     for s in sources
-                    if isinstance(s.content, Path) and not options.password
+                    if isinstance(s.content, Path) and not requested.password
                 }
                 private = (record.digest for record in added if record.id not in lasting)
                 self._temporary.also_remove(map(self.models.disk_cache.folder_of, private))
@@ -227,6 +283,13 @@ class VERAIndex:
 
         if self.settings.attention:
             warm_documents(self.store, records, self.models, ray)
+
+
+def _listed(folder: Folders) -> list[str | Path]:
+    paths = list(folder) if isinstance(folder, Iterable) and not isinstance(folder, str) else [folder]
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise UsageError("Give the path of a folder to keep in step, or a list of them.")
+    return paths
 
 
 def _known_by(source: Source, *identity: Any) -> Source:

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -19,8 +20,16 @@ Set = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any other setting; may be repeated.")
 ]
 Password = Annotated[str | None, typer.Option(envvar="VERA_PASSWORD", help="Password of an encrypted PDF.")]
-Ocr = Annotated[str, typer.Option(metavar="auto|always|never", help="When to read pages with Tesseract.")]
-OcrLanguage = Annotated[str, typer.Option(help="Tesseract language, such as deu or eng+ara.")]
+_OCR = typer.Option(metavar="auto|always|never", help="When to read pages with Tesseract.")
+_OCR_LANGUAGE = typer.Option(help="Tesseract language, such as deu or eng+ara.")
+Ocr = Annotated[str, _OCR]
+OcrLanguage = Annotated[str, _OCR_LANGUAGE]
+# For commands that keep documents: without the option, each keeps what it was read with.
+KeptOcr = Annotated[str | None, _OCR]
+KeptOcrLanguage = Annotated[str | None, _OCR_LANGUAGE]
+Watch = Annotated[
+    bool, typer.Option("--watch", help="Keep the index in step with the folders until stopped.")
+]
 
 
 def parse_pairs(pairs: list[str] | None) -> dict[str, Any]:
@@ -43,6 +52,13 @@ def gather_settings(pairs: list[str] | None, **options: Any) -> dict[str, Any]:
     chosen = parse_pairs(pairs) | {name: value for name, value in options.items() if value is not None}
     Settings.parse(**chosen)
     return chosen
+
+
+def check_inputs(files: list[str], watch: bool) -> None:
+    """Names a missing file before an index is made or a model loaded. A watched folder may start empty."""
+    from vera_retriever.documents import find_sources
+
+    find_sources([file for file in files if not (watch and Path(file).is_dir())])
 
 
 def add_readable(index: "VERAIndex", files: list[str], **reading: Any) -> DocumentError | None:

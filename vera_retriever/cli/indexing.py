@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from vera_retriever.cli import common
-from vera_retriever.cli.terminal import progress_on_stderr, show, show_json
+from vera_retriever.cli.terminal import progress_on_stderr, show, show_error, show_json
 
 if TYPE_CHECKING:
+    from vera_retriever.indexing.syncing import Changes
     from vera_retriever.store import DocumentRecord
 
 Index = Annotated[str, typer.Argument(metavar="DIR", help="The index: a folder or an s3:// address.")]
@@ -21,6 +23,9 @@ Metadata = Annotated[
 Where = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="Only documents with this metadata.")
 ]
+Sync = Annotated[
+    bool, typer.Option("--sync", help="Also follow renames, and remove what has left the folders.")
+]
 Warm = Annotated[
     bool, typer.Option("--warm", help="Encode the pages now, rather than at their first question.")
 ]
@@ -31,12 +36,14 @@ def add_files(
     index: Index,
     files: Files,
     metadata: Metadata = None,
+    sync: Sync = False,
+    watch: common.Watch = False,
     warm: Warm = False,
     ray: Ray = None,
     as_json: common.AsJson = False,
     password: common.Password = None,
-    ocr: common.Ocr = "auto",
-    ocr_language: common.OcrLanguage = "eng",
+    ocr: common.KeptOcr = None,
+    ocr_language: common.KeptOcrLanguage = None,
     model: common.Model = None,
     heads: common.Heads = None,
     settings: common.Set = None,
@@ -44,29 +51,38 @@ def add_files(
     """Add files to an index. Changed files are replaced and unchanged ones skipped."""
     labels = common.parse_pairs(metadata) or None
     chosen = common.gather_settings(settings, model=model, heads=heads)
-    from vera_retriever.documents import ReadOptions, find_sources
-
-    # A mistake in the command must not leave an empty index behind.
-    ReadOptions(password, ocr, ocr_language)
-    find_sources(files)
     from vera_retriever.index import VERAIndex
     from vera_retriever.indexing.adding import AddError
+    from vera_retriever.indexing.requested import Requested
+    from vera_retriever.indexing.syncing import SyncError
 
+    # A mistake in the command must not leave an empty index behind.
+    Requested(password, ocr, ocr_language)
+    common.check_inputs(files, watch)
+    options: dict[str, Any] = {"password": password, "ocr": ocr, "ocr_language": ocr_language}
+    options |= {"metadata": labels, "ray": ray, "warm": warm}
+    if watch:
+        with suppress(KeyboardInterrupt):
+            for changes in VERAIndex(index, **chosen).watch(files, **options):
+                if as_json:
+                    show(json.dumps(changes.to_dict(), ensure_ascii=False))
+                else:
+                    show_changes(changes)
+        return
     try:
         with progress_on_stderr() as progress:
-            added = VERAIndex(index, progress=progress, **chosen).add(
-                files,
-                metadata=labels,
-                password=password,
-                ocr=ocr,
-                ocr_language=ocr_language,
-                ray=ray,
-                warm=warm,
-            )
+            opened = VERAIndex(index, progress=progress, **chosen)
+            done = opened.sync(files, **options) if sync else opened.add(files, **options)
+    except SyncError as error:
+        _print_changes(error.changes, as_json)
+        raise
     except AddError as error:
         _print(error.added, as_json)
         raise
-    _print(added, as_json)
+    if isinstance(done, list):
+        _print(done, as_json)
+    else:
+        _print_changes(done, as_json)
 
 
 def list_documents(
@@ -99,3 +115,21 @@ def _print(records: Sequence["DocumentRecord"], as_json: bool) -> None:
         pages = f"{record.pages:>5} page{'s' if record.pages != 1 else ' '}"
         metadata = json.dumps(record.metadata, ensure_ascii=False) if record.metadata else ""
         show(f"{record.id} {pages}  {record.source}  {metadata}".rstrip())
+
+
+def show_changes(changes: "Changes") -> None:
+    """One round of watching."""
+    _print_changes(changes, as_json=False)
+    for failure in changes.failures:
+        show_error(failure)
+
+
+def _print_changes(changes: "Changes", as_json: bool) -> None:
+    if as_json:
+        show_json(changes.to_dict())
+        return
+    lines = [f"added    {record.id}  {record.source}" for record in changes.added]
+    lines += [f"updated  {record.id}  {record.source}" for record in changes.updated]
+    lines += [f"renamed  {new.id}  {new.source}  (was {old.source})" for old, new in changes.renamed]
+    lines += [f"removed  {record.id}  {record.source}" for record in changes.removed]
+    show(*lines or ["Nothing has changed."])

@@ -33,6 +33,10 @@ class Source:
     """The content is UTF-8 text to typeset, whatever its name or first bytes suggest."""
     failure: str | None = None
     """Why there is nothing to read, as for a folder that cannot be listed. `read` raises it."""
+    path: str = ""
+    """Where a file on disk was found. Unlike `key`, it does not follow links inside `folder`."""
+    folder: Path | None = None
+    """The resolved folder that was given, if the file was found by listing one."""
 
     @property
     def suffix(self) -> str:
@@ -97,7 +101,9 @@ def _named(found: list[Source], name: Name | None) -> list[Source]:
     if len(sources) > 1:
         raise UsageError(f"One name, {name!r}, cannot serve {len(sources)} files.")
     return [
-        replace(source, name=name, key=source.key if isinstance(source.content, Path) else name)
+        replace(source, name=name)
+        if isinstance(source.content, Path)
+        else replace(source, name=name, key=name, path="")
         for source in sources
     ]
 
@@ -132,10 +138,15 @@ def _from_path(given: str, skipped: set[Path]) -> list[Source]:
         raise DocumentError(f"{shown or repr(given)}: no such file or folder.")
     if not path.is_dir():
         return [_from_disk(given, path)]
+    root = path.resolve()
     errors: list[OSError] = []
     files = set(files_under(path, errors.append))
     others = {file.absolute() for file in files if file.suffix.lower() not in SUFFIXES}
-    sources = [_from_disk(str(file), file) for file in sorted(files) if file.suffix.lower() in SUFFIXES]
+    sources = [
+        replace(_from_disk(str(file), file), path=str(root / file.relative_to(path)), folder=root)
+        for file in sorted(files)
+        if file.suffix.lower() in SUFFIXES
+    ]
     failures = {error.filename: f"{error.filename}: {error.strerror}." for error in errors}
     if not sources:
         only = f", only {_describe(others)}" if others else ""
@@ -157,9 +168,12 @@ def _failed(name: str, message: str) -> Source:
 
 def _from_disk(name: str, path: Path) -> Source:
     real = os.path.realpath(path)  # Path.resolve raises on a link to itself.
-    # A name that is not valid Unicode could be neither printed nor stored.
-    name, key = (os.fsencode(text).decode(errors="backslashreplace") for text in (name, real))
-    return Source(name, key, path.absolute())
+    return Source(key_of(name), key_of(real), path.absolute(), path=real)
+
+
+def key_of(path: str) -> str:
+    """A path that is not valid Unicode could be neither printed nor stored."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _from_bytes(data: bytes) -> Source:
@@ -180,7 +194,8 @@ def _from_file(file: Any) -> Source:
         return unnamed
     # Only a real path tells two files apart: two uploads may both be called "scan.pdf".
     on_disk = hasattr(file, "raw") and Path(name).is_file()
-    return Source(name, str(Path(name).resolve()) if on_disk else unnamed.key, data)
+    path = str(Path(name).resolve()) if on_disk else ""
+    return Source(name, path or unnamed.key, data, path=path)
 
 
 def _read_to_limit(file: Any) -> bytes:

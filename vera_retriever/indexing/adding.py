@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -14,6 +14,7 @@ from vera_retriever.documents import ReadOptions, Source, read_all_pictures, rea
 from vera_retriever.errors import DocumentError, VERAError
 from vera_retriever.indexing.cluster import workers
 from vera_retriever.indexing.entries import as_read, fingerprint, to_entries
+from vera_retriever.indexing.requested import Requested
 from vera_retriever.indexing.upgrading import outdated_test
 from vera_retriever.models import Models
 from vera_retriever.progress import Progress, silent
@@ -51,12 +52,14 @@ class _Job:
     name: str
     content_hash: str
     metadata: dict[str, Any]
+    options: ReadOptions
+    path: str
 
 
 def add_sources(
     store: Store,
     sources: Sequence[Source],
-    options: ReadOptions,
+    requested: Requested,
     settings: Settings,
     metadata: Metadata | Sequence[Metadata],
     progress: Progress,
@@ -73,14 +76,14 @@ def add_sources(
         labels = [None if metadata is None else clean_metadata(metadata)] * len(sources)  # type: ignore[arg-type]
     # Of two sources with one identity, the later wins.
     wanted = {document_id(source.key): (source, label) for source, label in zip(sources, labels, strict=True)}
-    run = _Run(store, options)
+    run = _Run(store, requested)
     if ray is None:
-        read = partial(_prepare, options=options, settings=settings, progress=progress)
+        read = partial(_prepare, settings=settings, progress=progress)
     else:
         # Workers never open the index, so they get no keys to it.
         # Reading is given no GPU, but Ray hides none, so every worker would load the embedder onto the first.
         public = settings.model_copy(update={"storage_options": {}, "device": "cpu"})
-        read = partial(_prepare, options=options, settings=public, progress=silent)
+        read = partial(_prepare, settings=public, progress=silent)
     with workers(ray) as spread:
         try:
             for outcomes in spread(read, _batches(run.jobs(wanted))):
@@ -99,10 +102,10 @@ def add_sources(
 class _Run:
     """What became of each source, and what awaits the next commit."""
 
-    def __init__(self, store: Store, options: ReadOptions) -> None:
+    def __init__(self, store: Store, requested: Requested) -> None:
         self.outcomes: dict[str, DocumentRecord | DocumentError] = {}
         self._store = store
-        self._options = options
+        self._requested = requested
         self._is_outdated = outdated_test()
         self._entries: list[Entry] = []
         self._relabelled: list[DocumentRecord] = []
@@ -145,17 +148,16 @@ class _Run:
         content_hash = hashlib.sha256(content).hexdigest()
         if metadata is None:
             metadata = stored.metadata if stored else {}
-        unchanged = [fingerprint(content_hash, self._options, typeset) for typeset in (True, False)]
-        if (
-            stored is None
-            or stored.fingerprint not in unchanged
-            or self._is_outdated(stored)
-            or not self._store.has_copy(stored)
-        ):
-            return _Job(_loaded(source, content), source.name, content_hash, metadata)
-        record = self.outcomes[stored.id] = replace(stored, source=source.name, metadata=metadata)
+        # A file that was added in its own right does not leave with a link to it.
+        path = source.key if stored and stored.path == source.key else source.path
+        same = stored and self._requested.unchanged(stored, content_hash)
+        if not stored or not same or self._is_outdated(stored) or not self._store.has_copy(stored):
+            options = same or self._requested.options(stored)
+            return _Job(_loaded(source, content), source.name, content_hash, metadata, options, path)
+        record = replace(stored, source=source.name, metadata=metadata, path=path, ocr=same.ocr)
+        self.outcomes[stored.id] = record
         # As text, because in Python True equals 1.
-        if json.dumps(record.to_dict(), sort_keys=True) != json.dumps(stored.to_dict(), sort_keys=True):
+        if json.dumps(asdict(record), sort_keys=True) != json.dumps(asdict(stored), sort_keys=True):
             self._relabelled.append(record)
         return None
 
@@ -178,14 +180,12 @@ def _batches(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:
         yield batch
 
 
-def _prepare(
-    jobs: list[_Job], options: ReadOptions, settings: Settings, progress: Progress
-) -> dict[str, Entry | DocumentError]:
+def _prepare(jobs: list[_Job], settings: Settings, progress: Progress) -> dict[str, Entry | DocumentError]:
     """Read and embed a batch, in this process or on a Ray worker. Writes nothing, so it can be run twice."""
     outcomes: dict[str, Entry | DocumentError] = {}
     read = []
     for job in jobs:
-        id_ = document_id(job.source.key)
+        id_, options = document_id(job.source.key), job.options
         try:
             document = read_all_pictures(
                 read_document(job.source, options, progress), options.ocr_language, progress
@@ -200,6 +200,8 @@ def _prepare(
             outcomes[id_] = DocumentError(f"{job.name}: reading failed with {error!r}.")
             continue
         known_by = fingerprint(job.content_hash, options, document.is_typeset)
-        record = DocumentRecord(id_, job.name, 0, job.metadata, "", fingerprint=known_by)
+        record = DocumentRecord(
+            id_, job.name, 0, job.metadata, "", fingerprint=known_by, density=options.density, path=job.path
+        )
         read.append((as_read(record, document, options), document))
     return outcomes | {entry.record.id: entry for entry in to_entries(read, Models(settings, progress))}

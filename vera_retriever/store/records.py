@@ -39,6 +39,9 @@ class DocumentRecord:
     awaits_ocr: bool = field(default=False, repr=False)
     title: str = field(default="", repr=False)
     """What the document calls itself; empty if it does not say."""
+    density: float | None = field(default=None, repr=False)
+    path: str | None = field(default=None, repr=False)
+    """Where its file was found: empty if it came from none, and None if stored before that was kept."""
 
     def to_dict(self) -> dict[str, Any]:
         return {"id": self.id, "source": self.source, "pages": self.pages, "metadata": self.metadata}

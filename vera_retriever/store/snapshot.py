@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from copy import deepcopy
 from functools import cached_property, partial
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from vera_retriever.pages import Page
 from vera_retriever.store import layout
 from vera_retriever.store.encoding import decode_page
 from vera_retriever.store.folder import Folder
-from vera_retriever.store.records import DocumentRecord, Hit, Vectors
+from vera_retriever.store.records import DocumentRecord, Entry, Hit, Vectors
 from vera_retriever.store.version import Version
 from vera_retriever.text.keywords import keywords
 from vera_retriever.text.terms import search_terms
@@ -71,6 +72,19 @@ class Snapshot:
                 "add the file again."
             )
         return pdf
+
+    def entry(self, document_id: str) -> Entry:
+        """All that is stored of a document, ready to be written again."""
+        record, pages = self.record(document_id), self.pages(document_id)
+        with self._folder.explaining("read"):
+            rows = sorted(
+                self._version.select(_SHOWN, layout.under(f"c/{document_id}")), key=itemgetter("key")
+            )
+        chunks: list[list[str]] = [[] for _ in pages]
+        for row in rows:
+            chunks[layout.locate(row["key"])[1] - 1].append(row["text"])
+        vectors = np.array([row["vector"] for row in rows], dtype=np.float32)
+        return Entry(record, self.pdf(document_id), pages, chunks, vectors)
 
     def textless_pages(self, limit: int) -> list[tuple[str, int]]:
         """(document id, page) of pages with pictures and hardly any text, which text search cannot find."""
