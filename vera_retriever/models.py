@@ -1,4 +1,4 @@
-"""The models that some settings name. Each takes seconds to load, so it waits until it is used."""
+"""The models that some settings name. Each waits to be loaded until it is used."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -31,13 +31,15 @@ class Models:
     def embedder(self) -> "Embedder":
         from vera_retriever.model.text import load_embedder
 
-        return load_embedder(self.settings.embedder, self.settings.device)
+        return load_embedder(self.settings.embedder, self.settings.device, self.settings.dtype, self.progress)
 
     @property
     def cross_encoder(self) -> "CrossEncoder":
         from vera_retriever.model.text import load_cross_encoder
 
-        return load_cross_encoder(self.settings.cross_encoder, self.settings.device)
+        return load_cross_encoder(
+            self.settings.cross_encoder, self.settings.device, self.settings.dtype, self.progress
+        )
 
     @property
     def encoder(self) -> "PageEncoder":

@@ -22,9 +22,9 @@ from vera_retriever.settings import Settings
 def test_on_a_mac_no_model_runs_or_loads_while_another_runs(tiny_folder, monkeypatch):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     monkeypatch.setattr(loading, "_loaded", {})
-    model = load_model(tiny_folder("idefics3"), "cpu")
-    embedder = load_embedder(Settings().embedder, "cpu")
-    cross_encoder = load_cross_encoder(Settings().cross_encoder, "cpu")
+    model = load_model(tiny_folder("idefics3"), "cpu", "float32")
+    embedder = load_embedder(Settings().embedder, "cpu", "float32")
+    cross_encoder = load_cross_encoder(Settings().cross_encoder, "cpu", "float32")
     running, finish = threading.Event(), threading.Event()
     model.family.vision_blocks.register_forward_pre_hook(lambda *_: (running.set(), finish.wait(30), None)[2])
     with ThreadPoolExecutor(4) as pool:
@@ -33,7 +33,7 @@ def test_on_a_mac_no_model_runs_or_loads_while_another_runs(tiny_folder, monkeyp
         others = [
             pool.submit(embedder.embed_query, "Oak"),
             pool.submit(cross_encoder.score, "Oak", ["Elm"]),
-            pool.submit(loading.shared, "another", lambda: "loaded"),
+            pool.submit(lambda: load_model(tiny_folder("idefics3"), "cpu", "bfloat16").identity),
         ]
         done_meanwhile = wait(others, timeout=1).done
         finish.set()

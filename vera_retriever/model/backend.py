@@ -66,9 +66,11 @@ class Backend:
 
 
 @contextmanager
-def explaining_full_memory() -> Iterator[None]:
+def using_device(lock: AbstractContextManager[Any]) -> Iterator[None]:
+    """Hold a `model_lock`, and explain a full GPU."""
     try:
-        yield
+        with lock:
+            yield
     except torch.OutOfMemoryError as error:
         raise ModelError(
             "The GPU ran out of memory. Lower the resolution, shortlist or memory_cache_mb setting, "

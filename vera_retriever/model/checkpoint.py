@@ -4,20 +4,22 @@ import hashlib
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download, snapshot_download
 from huggingface_hub.utils import tqdm
 from safetensors import SafetensorError
-from transformers.utils import cached_file
-from transformers.utils import logging as transformers_logging
 
 from vera_retriever.errors import ModelError
 
 Loaded = TypeVar("Loaded")
+Report = Callable[[str, int, int], None]
+"""Told of a first download or conversion."""
+
+_WEIGHT_FILES = ["model.safetensors", "model-*-of-*.safetensors"]
 
 _SMALL_FILES = [
     "*config.json",
@@ -31,7 +33,7 @@ _SMALL_FILES = [
 
 
 def _from_hub(load: Callable[..., Loaded], name: str, *arguments: Any, **options: Any) -> Loaded:
-    """Call a transformers loader, touching the network only if the files are not on this machine."""
+    """Call a loader, touching the network only if the files are not on this machine."""
     try:
         with suppress(OSError):
             return load(name, *arguments, **options | {"local_files_only": True})
@@ -44,19 +46,17 @@ def _from_hub(load: Callable[..., Loaded], name: str, *arguments: Any, **options
 
 def load_weights(load: Callable[..., Loaded], name: str, **options: Any) -> Loaded:
     """Load safetensors, never pickles, and keep transformers' bar off the caller's terminal."""
-    shown = transformers_logging.is_progress_bar_enabled()
-
-    def quiet_when_local(name: str, **options: Any) -> Loaded:
-        if shown and options.get("local_files_only"):
-            transformers_logging.disable_progress_bar()
-        try:
-            return load(name, **options)
-        finally:
-            if shown:
-                transformers_logging.enable_progress_bar()
+    from transformers.utils import logging as transformers_logging
 
     safe = {"use_safetensors": True, "trust_remote_code": False}
-    return _from_hub(quiet_when_local, name, **safe | _with_small_files(name, options))
+    options = safe | _with_small_files(name, options)
+    previous = transformers_logging.set_tqdm_hook(
+        lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True})
+    )
+    try:
+        return _from_hub(load, name, **options)
+    finally:
+        transformers_logging.set_tqdm_hook(previous)
 
 
 def load_processor(load: Callable[..., Any], name: str, **options: Any) -> Any:
@@ -70,25 +70,19 @@ def load_processor(load: Callable[..., Any], name: str, **options: Any) -> Any:
 
 
 def _with_small_files(name: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Fetch what an interrupted download left out, and return `options` held to the cached commit.
-
-    Transformers takes a default for any such file that is not cached. The hub's list of files tells which
-    should be there, and is cached too, so a whole model needs no network.
-    """
+    """`options`, held to the cached commit, whose small files are then all here."""
     if Path(name).is_dir():
         return options
-    options = options | {"revision": Checkpoint.find(name, options).folder.name}
-    wanted = {"allow_patterns": _SMALL_FILES, "ignore_patterns": "*/*", "tqdm_class": _NoBar}
-    fetch = partial(snapshot_download, name, **wanted | hub_options(options))
+    checkpoint = Checkpoint.find(name, options)
+    checkpoint.fetch_small_files()
+    return options | {"revision": checkpoint.folder.name}
+
+
+def _fetch_configuration(name: str, **options: Any) -> str:
     try:
-        fetch()
-    except Exception as error:  # Whatever keeps the hub away, the files that are here may be enough.
-        try:
-            fetch(local_files_only=True)
-        except OSError:
-            cause = _first_line(error)
-            raise ModelError(f"Model {name!r} is partly downloaded, and the rest failed: {cause}") from error
-    return options
+        return hf_hub_download(name, "config.json", tqdm_class=_NoBar, **options)
+    except Exception as error:  # A name that is no repository's, and the hub's errors, are not all OSErrors.
+        raise OSError(_first_line(error)) from error
 
 
 class _NoBar(tqdm):
@@ -112,18 +106,55 @@ class Checkpoint:
     name: str
     folder: Path
     model_type: str | None
+    config: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    source: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The `hub_options` that it was found with."""
 
     @classmethod
     def find(cls, name: str | Path, options: dict[str, Any] | None = None) -> "Checkpoint":
         """Locate `name` on disk, fetching only its configuration if it is on the hub."""
         name = str(Path(name).expanduser()) if str(name).startswith("~") else str(name)
-        found = _from_hub(cached_file, name, "config.json", **hub_options(options or {}))
-        if found is None:
+        source, found = hub_options(options or {}), Path(name, "config.json")
+        if not Path(name).is_dir():
+            found = Path(_from_hub(_fetch_configuration, name, **source))
+        elif not found.is_file():
             raise ModelError(f"Model folder {name!r} has no config.json.")
         try:
-            return cls(name, Path(found).parent, json.loads(Path(found).read_bytes()).get("model_type"))
+            config = json.loads(found.read_bytes())
+            return cls(name, found.parent, config.get("model_type"), config, source)
         except (ValueError, AttributeError) as error:
             raise ModelError(f"{found} is not a model's configuration.") from error
+
+    def fetch_small_files(self) -> None:
+        """Fetch what an interrupted download left out, since transformers takes a default for such a file.
+
+        The hub's list of files tells which should be there, and is cached too, so a whole model needs no
+        network.
+        """
+        self._fetch(_SMALL_FILES)
+
+    def fetch_weights(self, report: Report | None) -> list[Path]:
+        if not Path(self.name).is_dir() and not (self.folder / _WEIGHT_FILES[0]).exists():
+            if report and not any(self.folder.glob(_WEIGHT_FILES[1])):
+                report(f"Downloading {self.name} (first use only)", 0, 1)
+            self._fetch(_WEIGHT_FILES)
+        if files := [path for pattern in _WEIGHT_FILES for path in sorted(self.folder.glob(pattern))]:
+            return files
+        raise ModelError(f"Model {self.name!r} cannot be loaded: it has no model.safetensors.")
+
+    def _fetch(self, patterns: list[str]) -> None:
+        if Path(self.name).is_dir():
+            return
+        wanted = {"allow_patterns": patterns, "ignore_patterns": "*/*", "revision": self.folder.name}
+        fetch = partial(snapshot_download, self.name, tqdm_class=_NoBar, **self.source | wanted)
+        try:
+            fetch()
+        except Exception as error:  # Whatever keeps the hub away, the files that are here may be enough.
+            try:
+                fetch(local_files_only=True)
+            except OSError:
+                problem = f"is partly downloaded, and the rest failed: {_first_line(error)}"
+                raise ModelError(f"Model {self.name!r} {problem}") from error
 
     @property
     def revision(self) -> str:

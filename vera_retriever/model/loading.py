@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from vera_retriever.errors import ModelError
-from vera_retriever.model.backend import Backend, explaining_full_memory, model_lock
-from vera_retriever.model.checkpoint import Checkpoint, hub_options, load_processor, load_weights
-from vera_retriever.model.families import family_of
-from vera_retriever.model.vlm import VisionLanguageModel
+from vera_retriever.model.checkpoint import Checkpoint, Report, hub_options, load_processor, load_weights
+
+if TYPE_CHECKING:
+    from vera_retriever.model.vlm import VisionLanguageModel
 
 Loaded = TypeVar("Loaded")
 
@@ -29,16 +29,24 @@ _lock = threading.Lock()
 
 def shared(key: str, load: Callable[[], Loaded]) -> Loaded:
     if key not in _loaded:
-        with _lock, model_lock(), explaining_full_memory():
+        with _lock:
             if key not in _loaded:
                 _loaded[key] = load()
     return _loaded[key]
 
 
 def load_model(
-    name: str | Path, device: str | None = None, dtype: str = "auto", options: dict[str, Any] | None = None
-) -> VisionLanguageModel:
+    name: str | Path,
+    device: str | None = None,
+    dtype: str = "auto",
+    options: dict[str, Any] | None = None,
+    report: Report | None = None,
+) -> "VisionLanguageModel":
     """The model from a hub name or folder. `options` go to `from_pretrained`, such as `device_map`."""
+    from vera_retriever.model.backend import Backend, model_lock, using_device
+    from vera_retriever.model.families import family_of
+    from vera_retriever.model.vlm import VisionLanguageModel
+
     options = options or {}
     checkpoint = Checkpoint.find(name, options)
     family_of(checkpoint.name, checkpoint.model_type)
@@ -48,9 +56,12 @@ def load_model(
     portable = {key: value for key, value in settings.items() if key not in _PLACEMENT}
     identity = f"{checkpoint.revision} {dtype} {portable}"
 
+    @using_device(model_lock())
     def load() -> VisionLanguageModel:
         from transformers import AutoModelForImageTextToText, AutoProcessor
 
+        if "variant" not in options and options.get("use_safetensors", True):
+            checkpoint.fetch_weights(report)
         placement = {"dtype": backend.dtype, "device_map": backend.device}
         model = load_weights(
             AutoModelForImageTextToText.from_pretrained, checkpoint.name, **placement | options

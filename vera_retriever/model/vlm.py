@@ -11,7 +11,7 @@ from torch import Tensor
 
 from vera_retriever.errors import ModelError, UsageError
 from vera_retriever.model.attention import IMPLEMENTATION, DecoderPass
-from vera_retriever.model.backend import Backend, explaining_full_memory, input_device, model_lock
+from vera_retriever.model.backend import Backend, input_device, model_lock, using_device
 from vera_retriever.model.families import family_of
 from vera_retriever.model.prompts import Prompter
 from vera_retriever.model.tokens import Context, Head, Segment
@@ -143,7 +143,7 @@ class VisionLanguageModel:
     def _running(self) -> Iterator[None]:
         # One run at a time: each already uses every core, and memory stays that of one run.
         # What callers compute with is moved to the CPU in here, so the device is only used under the lock.
-        with self._lock, torch.inference_mode(), explaining_full_memory():
+        with using_device(self._lock), torch.inference_mode():
             yield
 
 

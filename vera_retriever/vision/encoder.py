@@ -34,7 +34,9 @@ class PageEncoder:
     def model(self) -> VisionLanguageModel:
         settings = self.settings
         self.progress("Loading the model", 0, 1)
-        return load_model(settings.model, settings.device, settings.dtype, settings.model_options)
+        return load_model(
+            settings.model, settings.device, settings.dtype, settings.model_options, self.progress
+        )
 
     @cachedmethod(lambda self: self._memory, lambda _, view: view.key, lambda self: self._lock)
     def features(self, view: PageView) -> Segment:
