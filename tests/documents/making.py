@@ -7,7 +7,8 @@ import numpy as np
 import pymupdf
 import pytest
 
-from vera_retriever.documents import ReadOptions, find_sources, read_document, render_page
+from vera_retriever.documents import ReadOptions, find_sources, read_all_pictures, read_document, render_page
+from vera_retriever.progress import silent
 
 needs_tesseract = pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed")
 
@@ -77,6 +78,10 @@ def scan_of(image):
 def read(content, name=None, **options):
     data = content.tobytes() if isinstance(content, pymupdf.Document) else content
     return read_document(find_sources(data, name)[0], ReadOptions(**options))
+
+
+def with_pictures(document):
+    return read_all_pictures(document, "eng", silent)
 
 
 def texts(content, **options):

@@ -19,10 +19,11 @@ from tests.documents.making import (
     scan_of,
     text_pdf,
     texts,
+    with_pictures,
     write,
     write_table,
 )
-from vera_retriever.documents import read_pictures, render_page
+from vera_retriever.documents import render_page
 from vera_retriever.errors import DocumentError
 
 
@@ -176,7 +177,7 @@ def test_words_in_a_picture_are_read_when_asked_for():
     document = read(page_with_screenshot())
     (before,) = document.pages
     assert len(before.unread) == 1 and "harbour" not in before.text
-    after = read_pictures(document.pdf, before, "eng")
+    (after,) = with_pictures(document).pages
     assert after.text.splitlines() == [*LEFT, *RIGHT, *NOTICE, "Figure 1 shows the notice."]
     figure = [row for row in after.rows if row.kind == "figure"]
     assert len(figure) == 3 and after.unread == ()
@@ -190,7 +191,7 @@ def test_a_title_drawn_as_a_thin_image_is_read_with_the_pictures():
     write(page, LEFT + RIGHT, y=80)
     document = read(source)
     assert document.pages[0].pictures == ()
-    assert read_pictures(document.pdf, document.pages[0], "eng").rows[0].text == NOTICE[0]
+    assert with_pictures(document).pages[0].rows[0].text == NOTICE[0]
 
 
 @needs_tesseract
@@ -213,7 +214,7 @@ def test_without_tesseract_a_digital_page_with_pictures_still_works(no_tesseract
     document = read(source)
     page = document.pages[0]
     assert page.text.startswith(LEFT[0])
-    assert read_pictures(document.pdf, page, "eng") == page
+    assert with_pictures(document).pages[0] == page and with_pictures(document).awaits_ocr
     assert "page 2" in caplog.text and "install it with" in caplog.text
 
 

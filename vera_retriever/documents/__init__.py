@@ -1,7 +1,7 @@
 """Files to pages and rows. Every function here may be called from any thread."""
 
 from vera_retriever.documents.engine import highlight_pdf, keep_pages, render_page
-from vera_retriever.documents.ocr.pictures import read_all_pictures, read_pictures
+from vera_retriever.documents.ocr.pictures import read_all_pictures
 from vera_retriever.documents.ocr.tesseract import why_unavailable
 from vera_retriever.documents.options import ReadOptions
 from vera_retriever.documents.reader import READER_VERSION, count_pages, read_again, read_document, skim_pdf
@@ -19,7 +19,6 @@ __all__ = [
     "read_again",
     "read_all_pictures",
     "read_document",
-    "read_pictures",
     "render_page",
     "skim_pdf",
     "text_source",

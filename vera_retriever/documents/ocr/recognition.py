@@ -7,9 +7,10 @@ from itertools import groupby
 from statistics import median
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageStat
+from PIL import Image, ImageDraw, ImageOps, ImageStat
 
 from vera_retriever.documents.ocr import tesseract
+from vera_retriever.documents.ocr.photographs import is_photograph, written_areas
 from vera_retriever.documents.ocr.scans import has_light_text, is_paper, reversed_strokes, slant, strokes
 from vera_retriever.documents.ocr.tesseract import Word
 from vera_retriever.documents.phrases import Phrase
@@ -42,16 +43,32 @@ class _View:
         return bounds((x, y, x, y) for x, y in points)
 
 
-def read_image(image: Image.Image, region: Rect, language: str) -> list[Phrase]:
-    """The text in `image`, which shows `region` of a page. It may be slanted, sideways or upside down."""
+def read_picture(image: Image.Image, width: float, height: float, language: str) -> list[Phrase]:
+    """The text in a gray picture of this many points, on a page that has text of its own."""
+    scale = image.width / width
+    found = []
+    for x0, y0, x1, y1 in written_areas(image) if is_photograph(image) else [(0, 0, *image.size)]:
+        region = x0 / scale, y0 / scale, x1 / scale, y1 / scale
+        found += _read(image.crop((x0, y0, x1, y1)), region, language, is_page=False)
+    # Arrows, ticks and dots read as single characters.
+    return found if any(len(word) > 1 for phrase in found for word in phrase.text.split()) else []
+
+
+def read_page(image: Image.Image, width: float, height: float, language: str) -> list[Phrase]:
+    """The text in a gray image of a page. It may be slanted, sideways or upside down."""
+    if is_photograph(image) and not (written_areas(image) or written_areas(_turned(image, slant(image)))):
+        return []
+    return _read(image, (0, 0, width, height), language, is_page=True)
+
+
+def _read(image: Image.Image, region: Rect, language: str, is_page: bool) -> list[Phrase]:
     scale = image.width / (region[2] - region[0])
-    image = image.convert("L")
     on_paper = is_paper(image)
     light = not on_paper and has_light_text(image)
     side = max(*image.size, 2000)
     first = image if on_paper else strokes(image, side // 60, side // 8, light)
     mode = tesseract.PAGE if on_paper else tesseract.SPARSE
-    degrees, words = _read_any_way_up(first, slant(first), language, mode)
+    degrees, words = _read_any_way_up(first, slant(first), language, mode, is_page)
     words = [word for word in words if not word.sideways or word.confidence >= _SURE]
     level = _turned(image, degrees)
     words = [word for word in words if not _is_reversed(word, level, light)]
@@ -59,8 +76,8 @@ def read_image(image: Image.Image, region: Rect, language: str) -> list[Phrase]:
     # Small print, once the bars and grid lines of about a letter's size are gone.
     size = int(min(median([word.size for word in words if word.confidence >= _SURE] or [40]), 60))
     small_print = strokes(level, max(size // 3, 9), max(2 * size, 50), light)
-    if not on_paper:
-        words = _with_leftovers(words, small_print, language, mode)
+    if not (on_paper and is_page):  # Looking for columns of text, Tesseract passes over a chart's labels.
+        words = _with_leftovers(words, small_print, language, tesseract.SPARSE)
     # Only this mode keeps lone digits; on what is left of a photograph it would take long to no end.
     if np.mean(np.asarray(_erased(small_print, words)) < 170) < 0.01:
         words = _with_leftovers(words, small_print, language, tesseract.BLOCK)
@@ -71,7 +88,7 @@ def read_image(image: Image.Image, region: Rect, language: str) -> list[Phrase]:
     found = _with_leftovers(words, banners, language, tesseract.SPARSE)
     words = [word for word in found if len(word.text) > 1 or word.confidence >= 92 or word in words]
     if not on_paper and not _sure_letters(words):  # Letters so large that they passed for background.
-        words = _with_leftovers(words, level, language, mode)
+        words = _with_leftovers(words, ImageOps.invert(level) if light else level, language, mode)
     return list(_phrases(words, _View(region, scale, level.size, degrees)))
 
 
@@ -89,14 +106,19 @@ def _turned(image: Image.Image, degrees: float) -> Image.Image:
     return image.rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=ground)
 
 
-def _read_any_way_up(image: Image.Image, skew: float, language: str, mode: int) -> tuple[float, list[Word]]:
+def _read_any_way_up(
+    image: Image.Image, skew: float, language: str, mode: int, is_page: bool
+) -> tuple[float, list[Word]]:
     """Most pages are upright, so another way up is tried only when the reading is mostly nonsense."""
     words = tesseract.recognise(_turned(image, skew), language, mode)
     best = skew, words
     if _sure_letters(words) >= 0.2 * _letters(words) or _letters(words) < 12:
         return best
     tall = sum(len(w.text) for w in words if w.sideways or w.box[3] - w.box[1] > 1.3 * (w.box[2] - w.box[0]))
-    for turn in (90, 270, 180) if 2 * tall > sum(len(word.text) for word in words) else (180, 90, 270):
+    turns: tuple[int, ...] = (90, 270, 180)
+    if 2 * tall <= sum(len(word.text) for word in words):
+        turns = (180, 90, 270) if is_page else (180,) if mode == tesseract.PAGE else ()
+    for turn in turns:
         turned = tesseract.recognise(_turned(image, skew + turn), language, mode)
         if _sure_letters(turned) > 2 * _sure_letters(best[1]) + 6:
             best = skew + turn, turned
@@ -135,7 +157,17 @@ def _with_leftovers(words: list[Word], image: Image.Image, language: str, mode: 
     found = [word for word in found if not any(touches(word.box, old.box, -2) for old in sure)]
     # A short word does not replace a longer one that it is only a part of.
     found = [w for w in found if not any(touches(w.box, old.box, -2) and _outweighs(old, w) for old in words)]
-    return [old for old in words if not any(touches(word.box, old.box, -2) for word in found)] + found
+    merged, unplaced = [], list(found)
+    for old in words:
+        better = [word for word in found if touches(word.box, old.box, -2)]
+        if not better:
+            merged.append(old)
+        # A word that is read again keeps its place in its line.
+        for word in better if not old.sideways else ():
+            if word in unplaced and abs(word.baseline - old.baseline) < 0.4 * min(old.size, word.size):
+                merged.append(word._replace(line=old.line, baseline=old.baseline, size=old.size))
+                unplaced.remove(word)
+    return merged + unplaced
 
 
 def _erased(image: Image.Image, words: list[Word]) -> Image.Image:

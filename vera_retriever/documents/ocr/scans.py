@@ -11,6 +11,7 @@ from vera_retriever.documents.engine import rasterise
 from vera_retriever.documents.rects import Rect, area
 
 OCR_PIXELS = 6e6  # A letter page at 250 dpi.
+_SMALL_PIXELS = 2.5e6
 _MAX_OCR_PIXELS = 36e6
 _MAX_SKEW = 12.0
 
@@ -21,14 +22,27 @@ def ocr_scale(page: Rect, resolution: float | None) -> float:
     """Pixels to the point: a fixed budget, less for a coarse scan, and more for a large and fine one."""
     scale = math.sqrt(OCR_PIXELS / area(page))
     if resolution is not None:
-        scale = min(max(scale, min(resolution, 300 / 72)), 2 * resolution)
+        scale = min(max(scale, min(resolution, 300 / 72)), useful_scale(page, resolution))
     return min(scale, math.sqrt(_MAX_OCR_PIXELS / area(page)), 30_000 / max(page))
 
 
-def ocr_picture(content: pymupdf.DisplayList, region: Rect, scale: float, known: list[Rect]) -> Image.Image:
-    """A region for OCR, without the text that is already known."""
-    size = max(round((region[2] - region[0]) * scale), 8), max(round((region[3] - region[1]) * scale), 8)
-    return Image.fromarray(rasterise(content, size, region, without_text=known))
+def useful_scale(region: Rect, resolution: float) -> float:
+    """How far an image is worth enlarging: twice, or three times if it is small, as its letters then are."""
+    return max(2 * resolution, min(3 * resolution, math.sqrt(_SMALL_PIXELS / area(region))))
+
+
+def ocr_picture(
+    content: pymupdf.DisplayList, region: Rect, scale: float, known: list[Rect], resolution: float | None
+) -> Image.Image:
+    """A region in gray, without the text that is already known. It has a `resolution` if it is an image."""
+
+    def size(scale: float) -> tuple[int, int]:
+        return max(round((region[2] - region[0]) * scale), 8), max(round((region[3] - region[1]) * scale), 8)
+
+    # Beyond twice its size MuPDF draws an image's pixels as squares, which Tesseract reads badly.
+    drawn = scale if resolution is None or scale <= 2 * resolution else 1.5 * resolution
+    image = Image.fromarray(rasterise(content, size(drawn), region, without_text=known)).convert("L")
+    return image.resize(size(scale), Image.Resampling.LANCZOS)
 
 
 def strokes(image: Image.Image, thickest: int, longest: int, light: bool) -> Image.Image:

@@ -1,24 +1,20 @@
-"""Running Tesseract, and saying how to install it."""
+"""Tesseract's words for an image, and saying how to install it."""
 
 import os
 import shutil
 import subprocess
 import sys
-from collections import ChainMap
-from functools import cache
-from types import ModuleType
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from PIL import Image
 
-from vera_retriever.documents.options import Unreadable
+from vera_retriever.documents.ocr.processes import PROGRAM, hocr_of
 from vera_retriever.documents.rects import Rect
 
 PAGE, BLOCK, SPARSE = 3, 6, 11
 """Tesseract's ways of finding lines: as columns of text, as one block, or anywhere."""
 WORKERS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
-_TIMEOUT = 300
 
 
 class Word(NamedTuple):
@@ -33,18 +29,9 @@ class Word(NamedTuple):
     sideways: bool
 
 
-@cache
-def _pytesseract() -> ModuleType:
-    from pytesseract import pytesseract  # Slow to import where pandas is installed.
-
-    # Pages run side by side, so one thread each. In os.environ, the limit would throttle torch too.
-    pytesseract.environ = ChainMap({"OMP_THREAD_LIMIT": "1"}, os.environ)
-    return pytesseract
-
-
 def why_unavailable(language: str) -> str | None:
     """What is missing for OCR in `language`, and the command that installs it; None if nothing is."""
-    if not shutil.which(_pytesseract().tesseract_cmd):
+    if not shutil.which(PROGRAM):
         return f"Tesseract is not installed; install it with: {_install_command([])}"
     # Tesseract itself carries on without a missing language if another one is present.
     installed = _installed_packs()
@@ -56,8 +43,7 @@ def why_unavailable(language: str) -> str | None:
 
 
 def _installed_packs() -> list[str]:
-    """pytesseract's own list has only names in lower case, so it lacks `Latin` and `script/Latin`."""
-    command = [_pytesseract().tesseract_cmd, "--list-langs"]
+    command = [PROGRAM, "--list-langs"]
     listing = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     return listing.stdout.replace("\\", "/").splitlines()[1:]
 
@@ -74,13 +60,7 @@ def _install_command(languages: list[str]) -> str:
 
 
 def recognise(image: Image.Image, language: str, mode: int) -> list[Word]:
-    image.format = "PPM"  # pytesseract writes the image out in this format, and PNG takes long.
-    try:
-        hocr = _pytesseract().image_to_pdf_or_hocr(
-            image, language, f"--psm {mode} --dpi 250", extension="hocr", timeout=_TIMEOUT
-        )
-    except RuntimeError as error:
-        raise Unreadable(f"Tesseract failed ({' '.join(str(error).split())[:200]})") from None
+    hocr = hocr_of(image, language, mode)
     words = []
     lines = (node for node in ElementTree.fromstring(hocr).iter() if "x_size" in node.get("title", ""))
     for number, line in enumerate(lines):

@@ -19,6 +19,7 @@ from vera_retriever.documents.pdf.pictures import (
     find_outlines,
     sort_paths,
 )
+from vera_retriever.documents.pdf.stored_lines import Json
 from vera_retriever.documents.pdf.textlayer import TextLayer
 from vera_retriever.documents.phrases import Phrase
 from vera_retriever.documents.rects import Rect, area, cluster, holds, touches
@@ -53,6 +54,23 @@ class Inspection:
     """`likely` where the page may be only a photograph, or is readable in the main without OCR."""
     scanner_text: list[Phrase]
     """A scan's invisible text layer, which may be wrong."""
+
+
+def resolution_of(content: pymupdf.DisplayList, region: Rect, known: list[Rect]) -> float | None:
+    """Pixels to the point in a region, if whatever text it has beyond the `known` is in images."""
+    blocks = pymupdf.TextPage(content.get_textpage(_FLAGS)).extractDICT()["blocks"]
+    lines = [line["bbox"] for block in blocks for line in block.get("lines", ()) if _has_text(line)]
+    drawn = sort_paths(blocks).glyphs + [
+        line for line in lines if holds(region, line) and not any(holds(rect, line) for rect in known)
+    ]
+    if any(holds(region, rect) for rect in drawn):
+        return None
+    images = _images(content, tuple(content.rect))
+    return max((fine for rect, fine in images.items() if touches(rect, region)), default=None)
+
+
+def _has_text(line: Json) -> bool:
+    return any(span["text"].strip() for span in line["spans"])
 
 
 def inspect_page(content: pymupdf.DisplayList) -> Inspection:

@@ -15,7 +15,7 @@ from vera_retriever.documents.engine import exclusive, load_page, page_label
 from vera_retriever.documents.layout.margins import drop_decoration, mark_margins
 from vera_retriever.documents.layout.rows import lay_out
 from vera_retriever.documents.ocr.mending import is_doubted, is_mostly_suspect, settle
-from vera_retriever.documents.ocr.recognition import read_image
+from vera_retriever.documents.ocr.recognition import read_page
 from vera_retriever.documents.ocr.scans import ocr_picture, ocr_scale
 from vera_retriever.documents.ocr.tesseract import WORKERS, why_unavailable
 from vera_retriever.documents.options import ReadOptions, Unreadable
@@ -42,8 +42,8 @@ def read_pages(
 ) -> Document:
     """Read the pages `numbers`, calling `report` with how many are done.
 
-    This thread inspects the pages while others wait on Tesseract processes. Nothing is forked or spawned
-    from Python, so it is safe beside torch's threads, in notebooks and in scripts with no main guard.
+    This thread inspects the pages while others wait on Tesseract processes. No Python is forked or
+    spawned, so it is safe beside torch's threads, in notebooks and in scripts with no main guard.
     """
     obstacle = cache(lambda: why_unavailable(options.ocr_language))
     done: dict[int, _Read] = {}
@@ -131,7 +131,8 @@ def _inspect_one(
         if not obstacle():
             whole = 0.0, 0.0, inspection.width, inspection.height
             known = [phrase.box for phrase in inspection.phrases if not is_doubted(phrase)]
-            image = ocr_picture(content, whole, ocr_scale(whole, inspection.resolution), known)
+            scale = ocr_scale(whole, inspection.resolution)
+            image = ocr_picture(content, whole, scale, known, inspection.resolution)
         elif inspection.ocr_need == "certain":
             raise Unreadable(f"page {page.number + 1} can be read only by OCR, but {obstacle()}")
         elif is_mostly_suspect(inspection.phrases):
@@ -143,7 +144,7 @@ def _inspect_one(
 
 
 def _with_ocr(number: int, label: str, inspection: Inspection, image: Image.Image, language: str) -> _Read:
-    found = read_image(image, (0.0, 0.0, inspection.width, inspection.height), language)
+    found = read_page(image, inspection.width, inspection.height, language)
     phrases, others = settle(inspection.phrases, found)
     if inspection.ocr_need == "none":  # Its pictures are better read one by one.
         return _page(number, label, inspection, phrases, inspection.unread)
