@@ -109,7 +109,7 @@ def test_the_writing_on_a_photograph_is_read_without_the_rest(sent, size):
 
 
 def test_a_repeated_picture_is_read_once_and_is_on_both_pages(sent, monkeypatch):
-    monkeypatch.setattr("vera_retriever.documents.ocr.pictures.WORKERS", 1)
+    monkeypatch.setattr("vera_retriever.documents.pdf.picture_words.WORKERS", 1)
     picture_words(report(picture_of()))
     once = len(sent)
     assert picture_words(report(picture_of(), picture_of())) == [NOTICE, NOTICE]
@@ -128,7 +128,7 @@ def test_a_logo_gives_its_words_to_the_first_page_alone():
 def test_the_shadow_of_a_title_is_not_a_second_title():
     source = report(picture_of())
     source[0].insert_text((105, 317), NOTICE[0], fontsize=16)
-    assert picture_words(source) == [NOTICE[1:]]
+    assert picture_words(source) == [NOTICE]
 
 
 def test_one_tesseract_reads_file_after_file_and_is_replaced_if_it_dies(started):

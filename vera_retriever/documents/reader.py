@@ -12,10 +12,10 @@ from vera_retriever.documents.formats.base import File
 from vera_retriever.documents.formats.pdf import checked_pdf
 from vera_retriever.documents.formats.registry import load
 from vera_retriever.documents.formats.text import decode_text
-from vera_retriever.documents.ocr.pictures import read_all_pictures
 from vera_retriever.documents.ocr.tesseract import why_unavailable
 from vera_retriever.documents.options import ReadOptions, Unreadable
 from vera_retriever.documents.pdf.pages import read_pages
+from vera_retriever.documents.pdf.picture_words import read_all_pictures
 from vera_retriever.documents.sources import Source
 from vera_retriever.documents.typeset.cells import with_cells
 from vera_retriever.documents.typeset.pages import typeset
