@@ -5,7 +5,17 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from platformdirs import user_cache_path
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from vera_retriever.errors import UsageError
 
@@ -44,9 +54,22 @@ class Settings(BaseModel):
     max_thinking_tokens: PositiveInt = 1024
     max_answer_tokens: PositiveInt = 64
 
+    llm: str | None = Field(default=None, min_length=1)
+    llm_url: str | None = Field(default=None, repr=False)
+    llm_images: bool | Literal["crops"] = False
+    llm_timeout: float = Field(default=120.0, gt=0.0)
+    llm_options: dict[str, Any] = Field(default_factory=dict, repr=False)
+
     disk_cache_mb: NonNegativeInt = 4096
     memory_cache_mb: NonNegativeInt = 512
     storage_options: dict[str, str] = Field(default_factory=dict, repr=False)
+
+    @field_validator("llm_url")
+    @classmethod
+    def _serves_the_llm(cls, url: str | None, given: ValidationInfo) -> str | None:
+        if url is not None and HttpUrl(url) and not given.data.get("llm"):
+            raise ValueError("llm must name the model on that server")
+        return url
 
     @classmethod
     def parse(cls, **values: Any) -> Self:

@@ -139,7 +139,8 @@ def test_a_tool_without_images_sends_text_alone_to_chat_completions(notes, recor
     tool = create_vera_tool(VERARetriever(index=notes), images=False)
     create_agent(hosted(recorder), [tool]).invoke({"messages": [("user", TAX)]})
     request = recorder.requests()[-1]
-    assert "[1] 2024.txt, page 1\nThe tax rate in 2024 was 24%." in request.text and not request.images
+    assert "[1] 2024.txt, page 1\n" in request.text and "The tax rate in 2024 was 24%." in request.text
+    assert not request.images
 
 
 async def test_the_reranker_narrows_a_loaders_pages_on_the_real_pages(index, off_the_loop):

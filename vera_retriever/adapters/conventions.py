@@ -7,9 +7,10 @@ from typing import Any
 
 from PIL import Image
 
+from vera_retriever.answering.quoting import place_name, quotations
 from vera_retriever.errors import UsageError
 from vera_retriever.evidence.results import Evidence
-from vera_retriever.evidence.sheets import cite, sheet_pictures
+from vera_retriever.evidence.sheets import sheet_pictures
 from vera_retriever.index import VERAIndex
 from vera_retriever.settings import Settings
 
@@ -52,12 +53,21 @@ def describe(evidence: Evidence, inherited: Mapping[str, Any], place: dict[str, 
 
 
 def cited_texts(passages: Iterable[tuple[str, Mapping[str, Any]]]) -> str:
-    """Pairs of text and metadata as numbered quotations, each under its source and page."""
-    quotations = (
-        f"[{rank}] {cite(metadata.get('source', 'text'), metadata.get('page_label'))}\n{text}"
-        for rank, (text, metadata) in enumerate(passages, 1)
+    """Pairs of text and metadata as numbered quotations, each under its title, file name and page."""
+    return (
+        quotations(
+            (
+                place_name(str(metadata.get("source", "text")), metadata.get("page_label")),
+                _under_title(text, metadata.get("title")),
+            )
+            for text, metadata in passages
+        )
+        or "No evidence was found."
     )
-    return "\n\n".join(quotations) or "No evidence was found."
+
+
+def _under_title(text: str, title: object) -> str:
+    return f"Document: {title}\n{text}" if title and not text.startswith("Document: ") else text
 
 
 def page_pictures(evidence: Sequence[Evidence]) -> list[str]:

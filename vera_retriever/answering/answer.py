@@ -1,16 +1,15 @@
 """What `ask` and `cite` return."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from html import escape
 from typing import Any
 
 from vera_retriever.errors import ModelError
-from vera_retriever.evidence.html import evidence_html
+from vera_retriever.evidence.html import answer_html, evidence_html
+from vera_retriever.evidence.marks import UNSUPPORTED
 from vera_retriever.evidence.results import Evidence, Results
 
 NOT_FOUND = "The documents do not say."
-UNSUPPORTED = "[not supported by the documents]"
-CUT_OFF = "[cut off]"
 
 
 @dataclass(frozen=True)
@@ -76,9 +75,10 @@ class AnswerError(ModelError):
         self.evidence = evidence or Results()
 
 
-def answer_html(text: str) -> str:
-    """An answer's text, whole or so far, escaped and with its marks standing out."""
-    html = escape(text)
-    for mark in (UNSUPPORTED, CUT_OFF):
-        html = html.replace(mark, f"<mark>{mark}</mark>")
-    return f'<p class="answer" dir="auto" style="white-space: pre-wrap"><strong>{html}</strong></p>'
+def with_marks(text: str, citations: Iterable[Citation]) -> str:
+    """`text` with a mark after each of its sentences that is not supported."""
+    marked = ""
+    for citation in citations:
+        before, _, text = text.partition(citation.text)
+        marked += before + citation.marked
+    return marked + text

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from vera_retriever.answering.amounts import amounts_in
 from vera_retriever.answering.answer import Citation
-from vera_retriever.answering.claims import bare, split_claims
+from vera_retriever.answering.claims import bare, declines, split_claims
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.text.keywords import keywords
 from vera_retriever.text.words import stems
@@ -16,9 +16,11 @@ class Checker:
         self._evidence = evidence
 
     def cite_all(self, text: str) -> list[Citation]:
-        return [self.cite(claim.strip()) for claim in split_claims(text) if stems(bare(claim))]
+        return list(filter(None, map(self.cite, split_claims(text))))
 
-    def cite(self, claim: str) -> Citation:
+    def cite(self, claim: str) -> Citation | None:
+        if not stems(bare(claim := claim.strip())) or declines(claim):
+            return None
         citations = [self._against(claim, passage) for passage in self._evidence]
         nearest = citations[0] if citations else Citation(claim, None, False, reason="There is no evidence.")
         return next((citation for citation in citations if citation.supported), nearest)

@@ -11,6 +11,13 @@ REFERENCE = re.compile(r"\s?\[(\d{1,3}(?:\s?[,;–-]\s?\d{1,3})*)\]")
 _LEADING_REFERENCES = re.compile(rf"(?:{REFERENCE.pattern})+\.?\s*")
 _LINE_START = re.compile(r"\n\s*(?=\S)")
 _BULLET = re.compile(r"^\s*(?:[-*•#]+|\d{1,2}[.)])\s+")
+_DECLINES = re.compile(
+    r"(?:(?:sorry|unfortunately|however),? )?(?:I (?:do not|don't|cannot|can't|could not|couldn't) "
+    r"(?:know|find|answer|tell|determine)|there is no (?:information|mention)"
+    r"|(?:the|these) (?:\w+ )?(?:documents?|passages?|context|sources?) (?:\w+ )?do(?:es)?(?: not|n't) "
+    r"(?:say|state|mention|contain|provide|specify|give|include))",
+    re.IGNORECASE,
+)
 
 
 def split_claims(text: str) -> list[str]:
@@ -38,3 +45,9 @@ def whole_claims(pieces: Iterable[str]) -> Iterator[str]:
 def bare(claim: str) -> str:
     """What a sentence says, without its references, bullet and emphasis."""
     return _BULLET.sub("", REFERENCE.sub("", claim)).replace("**", "").strip()
+
+
+def declines(claim: str) -> bool:
+    """Whether a sentence says that there is no answer, and so claims nothing."""
+    rest = _DECLINES.match(bare(claim).replace("’", "'"))
+    return rest is not None and not re.search(r"[;:]|\b(?:but|however|although)\b", claim[rest.end() :])

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from vera_retriever.answering.answer import NOT_FOUND, Citation
-from vera_retriever.answering.base import ChatMessage, Draft, Pieces
+from vera_retriever.answering.base import ChatMessage, Draft, Pieces, Task
 from vera_retriever.answering.checking import Checker
+from vera_retriever.answering.history import History, whole_question
 from vera_retriever.model.generation import Reply
 from vera_retriever.model.prompts import Prompt
 from vera_retriever.search.findings import Findings
@@ -17,11 +18,20 @@ LEAST_SCORE = 0.05
 
 
 class LocalAnswerer:
+    reads_pages = True
+
     def __init__(self, settings: Settings, contexts: PageContexts) -> None:
         self._settings = settings
         self._contexts = contexts
 
-    def answer(self, question: str, found: Findings, draft: Draft) -> Pieces:
+    def whole_question(self, question: str, history: History) -> str:
+        return whole_question(question, history)
+
+    def parts(self, question: str) -> list[str]:
+        return []
+
+    def answer(self, task: Task, draft: Draft) -> Pieces:
+        question, found = task.question, task.found
         return self._checked(self.reply(self.shown(found), question, found.quoted), question, found, draft)
 
     def _checked(self, reply: Reply, question: str, found: Findings, draft: Draft) -> Pieces:

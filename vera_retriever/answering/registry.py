@@ -5,6 +5,11 @@ from vera_retriever.models import Models
 
 
 def answerer_for(models: Models) -> Answerer:
-    from vera_retriever.answering.local import LocalAnswerer  # Imports torch.
+    """Each is slow to import, so only the one in use is."""
+    if models.settings.llm:
+        from vera_retriever.answering.remote import RemoteAnswerer
+
+        return RemoteAnswerer(models.settings)
+    from vera_retriever.answering.local import LocalAnswerer
 
     return LocalAnswerer(models.settings, models.contexts)

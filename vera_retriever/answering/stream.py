@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from threading import Lock
 from typing import Self
 
-from vera_retriever.answering.answer import CUT_OFF, Answer, AnswerError, Citation
+from vera_retriever.answering.answer import Answer, AnswerError, Citation
 from vera_retriever.answering.base import Draft, Pieces
+from vera_retriever.evidence.marks import CUT_OFF
 from vera_retriever.evidence.results import Results
 
 

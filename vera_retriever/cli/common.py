@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
 Model = Annotated[str | None, typer.Option(help="Vision-language model: a hub name or a folder.")]
 Heads = Annotated[str | None, typer.Option(metavar="FILE", help="Head profile written by vera calibrate.")]
+Llm = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Answer with this model, on an OpenAI-like server.")
+]
+LlmUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="That server, such as http://localhost:11434/v1 for Ollama.")
+]
 Set = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any other setting; may be repeated.")
 ]

@@ -10,10 +10,10 @@ import typer
 
 from vera_retriever.cli import common
 from vera_retriever.cli.terminal import progress_on_stderr, show, show_json
-from vera_retriever.errors import DocumentError, UsageError
+from vera_retriever.errors import UsageError, VERAError
 
 if TYPE_CHECKING:
-    from vera_retriever import Evidence, VERAIndex
+    from vera_retriever import Answer, Evidence, VERAIndex
 
 Question = Annotated[str, typer.Argument(metavar="QUESTION")]
 Files = Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="Files or folders to read.")]
@@ -45,40 +45,50 @@ def query(
     ocr_language: common.OcrLanguage = "eng",
     model: common.Model = None,
     heads: common.Heads = None,
+    llm: common.Llm = None,
+    llm_url: common.LlmUrl = None,
     settings: common.Set = None,
 ) -> None:
     """Serves both commands, which differ only in whether the model goes on to answer."""
+    from vera_retriever.answering.answer import AnswerError
     from vera_retriever.search.request import check_request
 
     check_request(question, k, method)
     if bool(files) == (index is not None):
         raise UsageError("Give either files to read or --index DIR.")
-    chosen = common.gather_settings(settings, model=model, heads=heads)
+    chosen = common.gather_settings(settings, model=model, heads=heads, llm=llm, llm_url=llm_url)
     _check_files(files or [], [path for path in (html, pdf) if path])
     request: dict[str, Any] = {"k": k, "method": method, "where": common.parse_pairs(where) or None}
     reading = {"password": password, "ocr": ocr, "ocr_language": ocr_language}
     with _opened(index, files, reading, chosen) as opened:
-        documents, unreadable = opened
-        answer = documents.ask(question, **request) if context.info_name == "ask" else None
-        evidence = answer.evidence if answer else documents.search(question, **request)
-    if as_json:
-        show_json(answer.to_dict() if answer else [passage.to_dict() for passage in evidence])
+        documents, failure = opened
+        answer = None
+        try:
+            answer = documents.ask(question, **request) if context.info_name == "ask" else None
+            evidence = answer.evidence if answer else documents.search(question, **request)
+        except AnswerError as error:
+            evidence, failure = error.evidence, error
+    if not as_json:
+        show(*_answer_lines(answer), *_evidence_lines(evidence))
+    elif answer:
+        show_json(answer.to_dict())
     else:
-        show(*_as_lines(answer.text if answer else None, evidence))
+        passages = [passage.to_dict() for passage in evidence]
+        show_json({"error": str(failure), "evidence": passages} if context.info_name == "ask" else passages)
     if html:
         from vera_retriever.evidence.html import results_page
 
         html.write_text(results_page(question, evidence, answer.text if answer else None), encoding="utf-8")
     if pdf:
         _write_highlighted(pdf, evidence)
-    if unreadable:
-        raise unreadable
+    if failure:
+        raise failure
 
 
 @contextmanager
 def _opened(
     path: str | None, files: list[str] | None, reading: dict[str, Any], settings: dict[str, Any]
-) -> Iterator[tuple["VERAIndex", DocumentError | None]]:
+) -> Iterator[tuple["VERAIndex", VERAError | None]]:
     """The index to ask, and the error for any files that could not be read beside those that could."""
     from vera_retriever.index import VERAIndex
 
@@ -100,8 +110,21 @@ def _check_files(files: Sequence[str], outputs: Sequence[Path]) -> None:
             raise UsageError(f"{output} is one of the files to read. Choose another name for the output.")
 
 
-def _as_lines(answer: str | None, evidence: Sequence["Evidence"]) -> list[str]:
-    lines = [] if answer is None else [*f"Answer: {answer}".splitlines(), ""]
+def _answer_lines(answer: "Answer | None") -> list[str]:
+    if answer is None:
+        return []
+    lines = f"Answer: {answer.text}".splitlines()
+    for citation in answer.citations:
+        rank = answer.rank_of(citation)
+        if not citation.supported:
+            lines.append(f'    Not supported: "{citation.text}" {citation.reason}')
+        elif len(answer.citations) == 1:
+            lines.append(f"    Supported by [{rank}]. {citation.reason}".rstrip())
+    return [*lines, ""]
+
+
+def _evidence_lines(evidence: Sequence["Evidence"]) -> list[str]:
+    lines = []
     for rank, passage in enumerate(evidence, 1):
         label = "" if passage.page_label == str(passage.page) else f' (labelled "{passage.page_label}")'
         lines.append(f"[{rank}] {passage.source}, page {passage.page}{label}, score {passage.score:.2f}")

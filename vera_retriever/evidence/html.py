@@ -5,6 +5,7 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from vera_retriever.errors import LostCopyError
+from vera_retriever.evidence.marks import MARKS
 from vera_retriever.evidence.sheets import Sheet, gather_sheets, to_data_url
 
 if TYPE_CHECKING:
@@ -45,11 +46,19 @@ def evidence_html(evidence: Sequence["Evidence"], *, heatmap: bool = False) -> s
     return _STYLE + "".join(_sheet_html(sheet, heatmap) for sheet in gather_sheets(evidence))
 
 
+def answer_html(text: str) -> str:
+    """An answer's text, whole or so far, with its marks standing out."""
+    html = escape(text)
+    for mark in MARKS:
+        html = html.replace(mark, f"<mark>{mark}</mark>")
+    return f'<p class="answer" dir="auto" style="white-space: pre-wrap"><strong>{html}</strong></p>'
+
+
 def results_page(question: str, evidence: Sequence["Evidence"], answer: str | None = None) -> str:
     """A whole page, to be saved as UTF-8."""
     return _PAGE.format(
         question=escape(question),
-        answer="" if answer is None else f'<p dir="auto">{escape(answer)}</p>',
+        answer="" if answer is None else answer_html(answer),
         evidence=evidence_html(evidence),
     )
 
