@@ -1,0 +1,251 @@
+"""The lines that open a section or a clause."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Literal
+
+from vera_retriever.documents.structure.blocks import Block, Style, style_of
+from vera_retriever.pages import Row
+from vera_retriever.text.labels import (
+    COMPANY,
+    FIGURE_CAPTION,
+    TABLE_CAPTION,
+    comparable,
+    is_title_case,
+    plain,
+    units_in,
+    without_units,
+)
+from vera_retriever.text.numbering import ATTACHMENT, DECIMAL, Number, leading_number
+from vera_retriever.text.sentences import ends_clause, ends_sentence, sentence_starts
+
+LONGEST = 160
+
+_MARKS = re.compile(r"#{1,6}(?=\s)")
+_CONTENTS = re.compile(r"(tableof)?contents|index|inhalt(sverzeichnis)?|sommaire|目[录錄次]")
+_PAGE_REFERENCE = re.compile(r"(\.{3}|\. \.|…|[^\W\d]\)?\.? )[ .]*\d{1,3}$")
+_CLOSING = re.compile(r"in witness whereof|signatures?( page)?$", re.IGNORECASE)
+_ASIDE = re.compile(
+    r"[(\[•☐☒☑*]|(notes?|notice|sources?|caution|warning|danger|tips?|important|or|and|by|name|title|date)(:|$)"
+    r"|see |.*(@|www\.|https?:|/s/)|(execution|confidential)\s?(copy|version|treatment.*)?$",
+    re.IGNORECASE,
+)
+_PERIOD = re.compile(r"(for the|as (of|at)|((fiscal )?years?|\w+ (months|weeks)|quarters?) ended)\b.*\d", re.I)
+_DEFINED = re.compile(r"(?:The term )?[“\"]([^”\"]{2,60})[”\"],? ?(?:shall|means|has|will|is|refers|includes)")
+_NAME = re.compile(r"(?!The |This )[^\W\d_]{3}[\w ,&’'/-]{1,70}")
+_RUN_IN_END = re.compile(r":\s|\s[-–]\s|\s?—")
+
+
+@dataclass(frozen=True)
+class Heading:
+    page: int
+    row: int
+    text: str
+    """Empty for a clause that has only a number, which still ends the one before it."""
+    style: Style
+    number: Number | None = None
+    level: int = 0
+    """From 1, where an outline or Markdown says so."""
+    run_in: bool = False
+    opens_page: bool = False
+    reach: Literal["section", "statement", "paragraph", "signatures"] = "section"
+    """A `statement` is the title of one table, and `signatures` close everything before them."""
+
+
+def find_headings(blocks: Sequence[Block], body: Style) -> list[Heading]:
+    marked = any(block.rows[0].span and _MARKS.match(block.text) for block in blocks)
+    running = _running(blocks)
+    headings: list[Heading] = []
+    in_contents, taken = False, -1
+    for n, block in enumerate(blocks):
+        after = blocks[n + 1 : n + 4]
+        in_contents &= not any(b.is_prose and b.page is block.page for b in (block, *after))
+        if n == taken or comparable(block.text) in running or block.kind == "figure":
+            continue
+        if _CONTENTS.fullmatch(comparable(block.rows[0].text)):
+            in_contents = not block.rows[0].span
+        elif in_contents and block.opens_page:
+            in_contents = _lists_pages(block)
+        if in_contents:
+            continue
+        if block.kind == "table":
+            headings += _in_table(block, block.opens_page or blocks[n - 1].kind == "heading", body)
+        elif heading := _standing_alone(block, blocks[n - 1] if n else None, after, body, marked):
+            if heading.number and not heading.number.rest and after and _names(after[0], block):
+                heading, taken = _joined(heading, after[0], body), n + 1
+            headings.append(heading)
+        else:
+            headings += _run_in(block, body)
+    return headings
+
+
+def _running(blocks: Sequence[Block]) -> set[str]:
+    """Short lines on so many pages that they are stationery, wherever they stand."""
+    seen = {(comparable(b.text), b.page.number) for b in blocks if len(b.text) < LONGEST and not b.rows[0].span}
+    pages = len({block.page.number for block in blocks})
+    return {text for text, count in Counter(text for text, _ in seen).items() if count >= max(4, 0.4 * pages)}
+
+
+def _lists_pages(block: Block) -> bool:
+    rows = block.page.rows
+    return 4 * sum(bool(_PAGE_REFERENCE.search(row.text)) or row.text.isdigit() for row in rows) > len(rows)
+
+
+def _standing_alone(
+    block: Block, before: Block | None, after: Sequence[Block], body: Style, marked: bool
+) -> Heading | None:
+    first = block.rows[0]
+    place = block.page.number, block.start
+    if first.span and block.kind == "heading" and (marks := _MARKS.match(block.text)):
+        text = plain(block.text)[:LONGEST]
+        return Heading(*place, text, Style(), leading_number(text), level=len(marks[0]))
+    if len(block.rows) > 3 or len(block.text) > LONGEST + 60 or not after:
+        return None
+    text = _title_among(block.rows)
+    style, number = style_of(first, text, body), leading_number(text)
+    if not _could_head(text, number):
+        return None
+    stands_out = block.kind == "heading" or (all(row.bold for row in block.rows) and not body.bold)
+    if number:
+        lettered = number.readings[-1].scheme == ".A" and number.rest and not ends_clause(block.text)
+        if not (stands_out or number.worded or lettered) or (_run_in_title(number.rest) and not first.bold):
+            return None
+        if not stands_out and number.rest and not is_title_case(number.rest):
+            return None
+        if number.label.isdigit() and not (first.bold or style.is_larger(body) or text.isupper()):
+            return None
+        return Heading(*place, text, style, number, opens_page=block.opens_page)
+    if _CLOSING.match(text):
+        return Heading(*place, "" if len(text) > 16 else text, style, reach="signatures")
+    is_statement = after[0].kind == "table" and not first.span and (block.opens_page or style.centred)
+    if marked or (body.is_larger(style) and not is_statement) or not _has_body(block, after):
+        return None
+    shouted = not (first.span or first.bold or style.is_larger(body))
+    in_sentence = (before and not before.is_closed) or (ends_sentence(block.text) and text.count(" ") > 3)
+    if shouted and (in_sentence or not (is_statement or any(len(b.text) > 100 for b in after[:2]))):
+        return None
+    # Italics and underlining leave no trace but the words' capitals and their place.
+    titled = len(block.rows) == 1 and not first.span and is_title_case(text) and not ends_clause(block.text)
+    if not (stands_out or (titled and text.count(" ") < 10 and after[0].is_prose and text[-1].isalpha())):
+        return None
+    units = units_in(block.text) or (len(after[0].text) < 80 and units_in(after[0].text))
+    if units and not any(b.kind == "table" for b in after[:2]):
+        text += f" ({units})"  # They hold for every table of the section.
+    heading = Heading(*place, text, style, opens_page=block.opens_page)
+    return replace(heading, reach="statement") if is_statement and not style.is_larger(body) else heading
+
+
+def _title_among(rows: Sequence[Row]) -> str:
+    """The words of a heading's rows, less the company, the period and the units around a statement's title."""
+    lines = [without_units(row.text) for row in rows]
+    kept = [line for n, line in enumerate(lines) if not (_PERIOD.match(line) if n else COMPANY.match(line))]
+    return plain(" ".join(kept))
+
+
+def _could_head(text: str, number: Number | None) -> bool:
+    if not 2 <= len(text) <= LONGEST or sum(map(str.isalpha, text)) < len(text) / 3 or text[-1] in ",;":
+        return False
+    if number:
+        return not _PAGE_REFERENCE.search(number.rest) or number.readings[0].scheme == ATTACHMENT
+    caption = FIGURE_CAPTION.match(text) or TABLE_CAPTION.match(text)
+    return not (caption or text[0].islower() or _ASIDE.match(text) or _PERIOD.match(text))
+
+
+def _has_body(block: Block, after: Sequence[Block]) -> bool:
+    """Whether text or a table follows. A chart's title heads only the chart, and a name in a list nothing."""
+    if block.page.width > block.page.height or block.rows[0].span:
+        return True
+    box = block.rows[-1].box
+    if any(0 <= p.y0 - box.y0 < 0.06 and p.x0 < box.x1 and box.x0 < p.x1 for p in block.page.pictures):
+        return any(b.is_prose for b in after[:1]) or block.opens_page
+    return after[0].kind != "figure" and any(b.kind == "table" or len(b.text) > 50 for b in after)
+
+
+def _names(block: Block, number: Block) -> bool:
+    """Whether `block` is the title of a number that stands on a line of its own."""
+    if block.page is not number.page or len(block.text) > 100 or block.kind == "table":
+        return False
+    return not leading_number(block.text) and (block.kind == "heading" or is_title_case(block.text))
+
+
+def _joined(heading: Heading, title: Block, body: Style) -> Heading:
+    style = style_of(title.rows[0], title.text, body)
+    style = style if style.is_larger(heading.style) else heading.style
+    return replace(heading, text=f"{heading.text} {plain(title.text)}", style=style)
+
+
+def _in_table(block: Block, may_have_title: bool, body: Style) -> Iterator[Heading]:
+    """A title that was read with its table, and clauses whose numbers hang like a column."""
+    if block.rows[0].span:
+        return
+    first = block.rows[0]
+    place, style = (block.page.number, block.start), style_of(first, first.text, body)
+    centred = takewhile(lambda row: style_of(row, "", body).centred and _filled(row) < 2, block.rows[:3])
+    text = _title_among([row for row in centred if not _ASIDE.match(row.text)])
+    number = leading_number(first.text)
+    if number and number.worded and _filled(first) <= 2 and not any(map(_is_entry, block.rows[:3])):
+        yield Heading(*place, text or plain(first.text), style, number, opens_page=block.opens_page)
+    elif may_have_title and _could_head(text, None) and " " in text and is_title_case(text):
+        yield Heading(*place, text, style, opens_page=block.opens_page, reach="statement")
+    elif all(_filled(row) <= 2 for row in block.rows) and sum(r.text[-1].isdigit() for r in block.rows) < 2:
+        for n, row in enumerate(block.rows):
+            number = leading_number(row.text)
+            if number and number.rest and number.readings[0].scheme == DECIMAL and "." in number.label:
+                yield _clause(block, n, number, body, whole=True)
+
+
+def _is_entry(row: Row) -> bool:
+    """Whether a row is a numbered line of a table of contents."""
+    number = leading_number(row.text)
+    return bool(number and _PAGE_REFERENCE.search(number.rest))
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.text) for cell in row.cells)
+
+
+def _run_in(block: Block, body: Style) -> Iterator[Heading]:
+    """Headings that open a paragraph. Typed contracts leave no gap between clauses, so each row is tried."""
+    place = block.page.number, block.start
+    if _CLOSING.match(block.text):
+        yield Heading(*place, "", body, reach="signatures")
+    for n, row in enumerate(block.rows):
+        if n and not (ends_sentence(block.rows[n - 1].text) or block.rows[n - 1].text.isupper()):
+            continue
+        number = leading_number(row.text) and leading_number(_opening(block.rows[n : n + 3]))
+        if number and not number.label.isdigit() and not (len(block.rows) == 1 and _is_entry(row)):
+            scheme = number.readings[0].scheme
+            if not number.worded or scheme == DECIMAL or (scheme != ATTACHMENT and _run_in_title(number.rest)):
+                yield _clause(block, n, number, body, whole=len(block.rows) - n < 3)
+        elif not n and len(block.text) > 120 and (title := _run_in_title(block.text[:200])):
+            if _NAME.fullmatch(title) and is_title_case(title) and _could_head(title, None):
+                yield Heading(*place, title, body, run_in=True, reach="paragraph")
+
+
+def _opening(rows: Sequence[Row]) -> str:
+    """Without the bold marks of Markdown and the dashes that underline typed words."""
+    return " ".join(re.sub(r"\*\*|-{3,}", " ", " ".join(row.text for row in rows)).split())
+
+
+def _clause(block: Block, n: int, number: Number, body: Style, whole: bool) -> Heading:
+    """`whole` says that `number.rest` is all of the paragraph, which may then be a title and no more."""
+    title = _run_in_title(number.rest)
+    if defined := _DEFINED.match(number.rest):
+        title = defined[1]
+    elif not title and whole and len(number.rest) < 80 and is_title_case(number.rest):
+        title = plain(number.rest) if number.worded or number.readings[0].scheme == DECIMAL else ""
+    elif title and not is_title_case(title) and title.count(" ") > 3:
+        title = ""
+    text = plain(f"{number.label} {title}") if title and _could_head(title, None) else ""
+    return Heading(block.page.number, block.start + n, text, body, number, run_in=True)
+
+
+def _run_in_title(text: str) -> str:
+    """The few words before a stop, a colon or a dash, if a sentence follows them."""
+    mark = _RUN_IN_END.search(text)
+    end = min(next(sentence_starts(text), len(text)), mark.end() if mark else len(text))
+    title = text[:end].rstrip(" .:-–—")
+    return title if len(text) - end > 12 and len(title) <= 100 and not text[end].islower() else ""
