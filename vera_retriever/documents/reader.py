@@ -17,6 +17,7 @@ from vera_retriever.documents.options import ReadOptions, Unreadable
 from vera_retriever.documents.pdf.pages import read_pages
 from vera_retriever.documents.pdf.picture_words import read_all_pictures
 from vera_retriever.documents.sources import Source
+from vera_retriever.documents.structure.sections import with_sections
 from vera_retriever.documents.typeset.cells import with_cells
 from vera_retriever.documents.typeset.pages import typeset
 from vera_retriever.errors import DocumentError
@@ -43,13 +44,13 @@ def read_document(
             pdf, laid_out = typeset(content, options.density)
             read = [laid_out[number - 1] for number in _numbers(pages, len(laid_out))]
             progress(stage, len(read), len(read))
-            return Document(source.name, pdf, tuple(read))
+            return with_sections(Document(source.name, pdf, tuple(read)))
         with opened(content) as document:
             numbers = _numbers(pages, document.page_count)
         progress(stage, 0, len(numbers))
-        return read_pages(
+        return with_sections(read_pages(
             content, source.name, numbers, options, lambda done: progress(stage, done, len(numbers))
-        )
+        ))
 
 
 def read_again(stored: Document, options: ReadOptions, progress: Progress = silent) -> Document:
@@ -57,17 +58,16 @@ def read_again(stored: Document, options: ReadOptions, progress: Progress = sile
     if stored.is_typeset:
         # Its rows hold offsets into a source that only they remember.
         kept = replace(stored, pages=tuple(with_cells(stored.pages)), awaits_ocr=False)
-        return read_all_pictures(kept, options.ocr_language, progress)
+        return read_all_pictures(with_sections(kept), options.ocr_language, progress)
     try:
         fresh = read_document(Source(stored.source, stored.source, stored.pdf), options, progress)
     except DocumentError:
-        return replace(stored, awaits_ocr=why_unavailable(options.ocr_language) is not None)
+        return replace(with_sections(stored), awaits_ocr=why_unavailable(options.ocr_language) is not None)
     fresh = read_all_pictures(fresh, options.ocr_language, progress)
     if fresh.awaits_ocr:
         pairs = zip(fresh.pages, stored.pages, strict=True)
-        fresh = replace(
-            fresh, pages=tuple(old if len(old.text) > len(new.text) else new for new, old in pairs)
-        )
+        pages = tuple(old if len(old.text) > len(new.text) else new for new, old in pairs)
+        fresh = with_sections(replace(fresh, pages=pages))
     return replace(fresh, pdf=stored.pdf)
 
 

@@ -108,7 +108,7 @@ def _standing_alone(
     style, number = style_of(first, text, body), leading_number(text)
     if not _could_head(text, number):
         return None
-    stands_out = block.kind == "heading" or (all(row.bold for row in block.rows) and not body.bold)
+    stands_out = block.kind == "heading" or (all(row.bold for row in block.rows if without_units(row.text)) and not body.bold)
     if number:
         lettered = number.readings[-1].scheme == ".A" and number.rest and not ends_clause(block.text)
         if not (stands_out or number.worded or lettered) or (_run_in_title(number.rest) and not first.bold):

@@ -110,7 +110,7 @@ class OpenSections:
         if not starts_list and (heading.text or scheme != DECIMAL):
             depth = min(depth, self._first(lambda other: other.scheme == scheme and not other.heading.level))
         fixed = self._past_last(
-            lambda other: other.heading.level or (other.scheme and (heading.run_in or not other.heading.run_in))
+            lambda other: other.heading.level or (other.scheme and other.heading.text and (heading.run_in or not other.heading.run_in))
         )
         if heading.run_in and (fixed or scheme != DECIMAL or not heading.text):
             return depth

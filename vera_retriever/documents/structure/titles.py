@@ -4,13 +4,15 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from vera_retriever.documents.structure.blocks import SAME_SIZE, Block, Style
+from vera_retriever.documents.structure.blocks import SAME_SIZE, Block, Style, style_of
 from vera_retriever.pages import Row
 from vera_retriever.text.labels import COMPANY, is_title_case, plain
 from vera_retriever.text.numbering import leading_number
 from vera_retriever.text.sentences import ends_clause
 
 LONGEST = 200
+LARGE = 18
+"""Points: type of this size is a title's even among the large words of slides."""
 
 _FORM = re.compile(r"form\s+[\dA-Z]{1,2}-[\dA-Z/]{1,5}\b", re.IGNORECASE)
 _REGISTRANT = re.compile(r"\(\s*exact name of (the )?(registrant|issuer)", re.IGNORECASE)
@@ -24,7 +26,7 @@ _INSTRUMENT = re.compile(
     re.IGNORECASE,
 )
 _STATIONERY = re.compile(
-    r"(table of )?contents$|confidential|execution\s?(copy|version)|draft$|page \d|abstract$|introduction$",
+    r"(table of )?contents$|confidential|execution\s?(copy|version)|draft$|page \d|abstract$|by\s|introduction$",
     re.IGNORECASE,
 )
 
@@ -39,17 +41,22 @@ def find_title(blocks: Sequence[Block], body: Style) -> tuple[str, Sequence[Bloc
     rows = [row for block in cover for row in block.rows]
     if title := _of_filing(rows):
         return title, cover
-    top = list(takewhile(lambda block: not block.is_prose or block.text.isupper() or block.rows[0].bold, cover))
     named = _largest(rows, body) or _instrument([row for block in cover[:12] for row in block.rows[:3]])
     header = [row for row in blocks[0].page.rows if row.kind == "margin"]
     if not named and (running := _instrument(header)):
         return plain(running[-1].text), ()
-    named = named or next((b.rows for b in top[:3] if b.kind == "heading" and _could_name(b.text)), ())
+    named = named or next((b.rows for b in cover[:2] if _is_centred_heading(b, body) and _could_name(b.text)), ())
     if not named:
         return "", ()
     last = next(n for n, block in enumerate(cover) if named[-1] in block.rows)
+    subtitles = list(takewhile(lambda block: _is_centred_heading(block, body), cover[last + 2 :]))
+    last += len(subtitles) + 1 if subtitles and cover[last + 1].kind == "heading" else 0
     has_prose = any(block.is_prose for block in cover)
     return plain(" ".join(row.text for row in named))[:LONGEST], cover[: last + 1] if has_prose else cover
+
+
+def _is_centred_heading(block: Block, body: Style) -> bool:
+    return block.kind == "heading" and style_of(block.rows[0], "", body).centred and not leading_number(block.text)
 
 
 def _of_text(blocks: Sequence[Block]) -> str:
@@ -82,9 +89,10 @@ def _of_filing(rows: Sequence[Row]) -> str:
 
 def _largest(rows: Sequence[Row], body: Style) -> Sequence[Row]:
     """The largest type if it is large, with the lines nearly as large that adjoin it."""
-    fit = [row for row in rows if row.kind != "table" and sum(map(str.isalpha, row.text)) > 3]
+    upright = [row for row in rows if row.box.x1 - row.box.x0 > row.box.y1 - row.box.y0]
+    fit = [row for row in upright if row.kind != "table" and sum(map(str.isalpha, row.text)) > 3]
     largest = max(fit, key=lambda row: round(row.size), default=None)
-    if largest is None or largest.size < 1.18 * body.size and len(rows) > 12:
+    if largest is None or largest.size < min(1.18 * body.size, LARGE):
         return ()
 
     def adjoins(pair: tuple[Row, Row]) -> bool:
