@@ -5,7 +5,8 @@ import pytest
 from vera_retriever.documents import ReadOptions, read_document, text_source
 from vera_retriever.pages import Box, Page, Row
 from vera_retriever.units.chunks import page_chunks
-from vera_retriever.units.splitting import LONGEST, PICTURE, split_units
+from vera_retriever.units.splitting import split_units
+from vera_retriever.units.unit import LONGEST, PICTURE
 
 
 def row(text, y, block=0, kind="text", x=0.1):

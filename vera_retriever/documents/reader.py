@@ -48,9 +48,11 @@ def read_document(
         with opened(content) as document:
             numbers = _numbers(pages, document.page_count)
         progress(stage, 0, len(numbers))
-        return with_sections(read_pages(
-            content, source.name, numbers, options, lambda done: progress(stage, done, len(numbers))
-        ))
+        return with_sections(
+            read_pages(
+                content, source.name, numbers, options, lambda done: progress(stage, done, len(numbers))
+            )
+        )
 
 
 def read_again(stored: Document, options: ReadOptions, progress: Progress = silent) -> Document:

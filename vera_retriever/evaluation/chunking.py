@@ -5,7 +5,8 @@ from itertools import groupby
 
 from vera_retriever.evaluation.measures import Retrieved
 from vera_retriever.pages import Page
-from vera_retriever.units.splitting import PICTURE, split_units
+from vera_retriever.units.splitting import split_units
+from vera_retriever.units.unit import PICTURE
 
 CHUNK_CHARACTERS = 600
 

@@ -1,19 +1,21 @@
 """Ranked passages, from the paper's patches or from scored units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
 import numpy as np
 
+from vera_retriever.evidence.results import labelled
+from vera_retriever.evidence.tables import Table, table_of
 from vera_retriever.pages import Box, Page
-from vera_retriever.units.paragraphs import AMOUNT, Place, between
+from vera_retriever.units.paragraphs import Place, between
 from vera_retriever.units.patches import PatchWeights, top_patches, touched_rows
 from vera_retriever.units.pool import PageKey, Pool
-from vera_retriever.units.splitting import LONGEST, PICTURE, Unit
+from vera_retriever.units.unit import LONGEST, PICTURE, Part, Unit
 
-LABEL_REACH = 0.07
-"""How far above a table its column labels may stand, as a share of the page."""
+MOST_HEADINGS = 12
+"""How many headings, header rows and labels may follow one another."""
 JOINS_FROM = 0.4
 """A neighbour joins a passage if it scores at least this share of the passage's best unit."""
 
@@ -28,6 +30,12 @@ class Passage:
     best_unit: int | None = None
     """Its position in the pool, for a passage made of units."""
     heading: str = ""
+    section: tuple[str, ...] = ()
+    table: Table | None = None
+    body: str = ""
+    """What a model is shown in place of `text`: a table with its title and units, or a whole chart."""
+    anchor: tuple[Part, ...] = ()
+    """Where its best unit lies, from which it is widened."""
 
 
 def paper_passages(
@@ -44,7 +52,12 @@ def paper_passages(
             places = [Place(page.number, page.rows[index]) for index in run]
             text = places[0].row.text + "".join(between(a, b) + b.row.text for a, b in pairwise(places))
             span = _joined_span(places[0].row.span, places[-1].row.span)
-            passages.append(Passage(text, {key: [place.row.box for place in places]}, min(weight, 1.0), span))
+            boxes = [place.row.box for place in places]
+            section = _shared([place.row.section for place in places])
+            anchor = tuple(Part(page.number, box, box) for box in boxes)
+            passages.append(
+                Passage(text, {key: boxes}, min(weight, 1.0), span, section=section, anchor=anchor)
+            )
         if not page.rows and page.pictures and len(chosen.weights):
             passages.append(Passage(PICTURE, {key: list(page.pictures)}, float(chosen.weights.sum()), None))
     return sorted(passages, key=lambda passage: -passage.score)
@@ -55,8 +68,8 @@ def fused_passages(pool: Pool, scores: np.ndarray, count: int) -> list[Passage]:
     groups = _grow(pool, scores, count)
     if len(groups) < min(count, len(pool.units)):
         # Every unit is in some passage; the weakest passages give theirs up to make the number.
-        groups = _split_weakest(groups, scores, count)
-    return sorted((_passage(pool, group, scores) for group in groups), key=lambda passage: -passage.score)
+        groups = _split_weakest(pool, groups, scores, count)
+    return sorted(_passages(pool, groups, scores), key=lambda passage: -passage.score)
 
 
 def _grow(pool: Pool, scores: np.ndarray, count: int) -> list[list[int]]:
@@ -65,14 +78,9 @@ def _grow(pool: Pool, scores: np.ndarray, count: int) -> list[list[int]]:
     for seed in np.argsort(-scores, kind="stable").tolist():
         if seed in taken:
             continue
-        group = [seed]
-        if pool.introduces[seed]:
-            # A heading or a header row says little alone, so it is quoted with what it introduces.
-            is_header = pool.units[seed].kind == "table"
-            following = _neighbours(pool, group) if is_header else [seed + 1]
-            group += sorted((n for n in following if n not in taken), key=lambda n: -scores[n])[:1]
-            if is_header and len(group) == 1:
-                continue
+        group = _with_what_follows(pool, seed, scores, taken) if pool.introduces[seed] else [seed]
+        if not group:
+            continue
         size = sum(len(pool.units[n].text) for n in group)
         taken.update(group)
         while neighbours := [n for n in _neighbours(pool, group) if n not in taken]:
@@ -88,13 +96,30 @@ def _grow(pool: Pool, scores: np.ndarray, count: int) -> list[list[int]]:
     return groups
 
 
+def _with_what_follows(pool: Pool, seed: int, scores: np.ndarray, taken: set[int]) -> list[int]:
+    """A heading or a header row says little alone: it is quoted with what it introduces, or not at all."""
+    document = pool.pages[pool.page[seed]][0]
+    following = range(seed + 1, min(seed + MOST_HEADINGS, len(pool.units)))
+    first = next((n for n in following if not pool.introduces[n]), None)
+    if first is None or pool.pages[pool.page[first]][0] != document:
+        return []
+    unit, heading = pool.units[first], pool.units[seed]
+    if unit.page - heading.page > 1 or unit.section[: len(heading.section)] != heading.section:
+        return []
+    rows = _neighbours(pool, [first]) if unit.kind == "table" else [first]
+    if heading.header:  # The label of a group of rows.
+        rows = [n for n in rows if n > seed and pool.units[n].group == unit.group]
+    best = max((n for n in rows if n not in taken), key=lambda n: scores[n], default=None)
+    headings = [n for n in range(seed + 1, first) if pool.units[n].kind != "table"]
+    return [] if best is None else [seed, *headings, best]
+
+
 def _neighbours(pool: Pool, group: list[int]) -> list[int]:
     """The other rows of a table; in prose, the sentences on either side and the heading above."""
     first, last = group[0], group[-1]
     if pool.units[last].kind == "table":
-        return [
-            int(n) for n in np.flatnonzero(pool.paragraph == pool.paragraph[last]) if not pool.introduces[n]
-        ]
+        rows = np.flatnonzero((pool.paragraph == pool.paragraph[last]) & ~pool.introduces).tolist()
+        return [n for n in rows if _names(pool.units[n]) == _names(pool.units[last])]
     adjacent = [n for n in (first - 1, last + 1) if 0 <= n < len(pool.units)]
     return [
         n
@@ -104,47 +129,77 @@ def _neighbours(pool: Pool, group: list[int]) -> list[int]:
     ]
 
 
-def _split_weakest(groups: list[list[int]], scores: np.ndarray, count: int) -> list[list[int]]:
+def _names(row: Unit) -> list[str]:
+    return [level.text for level in row.header]
+
+
+def _split_weakest(pool: Pool, groups: list[list[int]], scores: np.ndarray, count: int) -> list[list[int]]:
+    """Bare headings come last of all."""
     groups = [list(group) for group in groups]
-    while len(groups) < count and (divisible := [group for group in groups if len(group) > 1]):
+    while len(groups) < count and (divisible := [g for g in groups if (~pool.introduces[g]).sum() > 1]):
         group = divisible[-1]
-        groups.append([group.pop(0 if scores[group[0]] < scores[group[-1]] else -1)])
+        from_start = scores[group[0]] < scores[group[-1]] and not pool.introduces[group[0]]
+        groups.append([group.pop(0 if from_start else -1)])
+    used = {n for group in groups for n in group}
+    unused = [n for n in np.argsort(-scores, kind="stable").tolist() if n not in used]
+    groups += [[n] for n in unused[: count - len(groups)]]
+    while len(groups) < count and (divisible := [group for group in groups if len(group) > 1]):
+        groups.append([divisible[-1].pop(0)])
     return groups
 
 
+def _passages(pool: Pool, groups: list[list[int]], scores: np.ndarray) -> list[Passage]:
+    """A bare heading that makes up the number ranks under every other passage."""
+    passages = [_passage(pool, group, scores) for group in groups if not pool.introduces[group].all()]
+    least = min((passage.score for passage in passages), default=1.0)
+    bare = [_passage(pool, group, scores) for group in groups if pool.introduces[group].all()]
+    return passages + [replace(passage, score=min(passage.score, least)) for passage in bare]
+
+
 def _passage(pool: Pool, group: list[int], scores: np.ndarray) -> Passage:
-    units = [pool.units[n] for n in group]
     best = max(group, key=lambda n: scores[n])
-    header = units[-1].header or _labels_above(pool, group[-1])
-    shown = [*header, *(unit for unit in units if unit not in header)]
+    document, cited = pool.pages[pool.page[best]]
+    passage = passage_of(document, [pool.units[n] for n in group], pool.units[best], float(scores[best]))
+    return replace(passage, boxes={(document, cited): []} | passage.boxes, best_unit=best)
+
+
+def passage_of(document: str, units: Sequence[Unit], best: Unit, score: float) -> Passage:
+    """`units` as one text, table rows under their headers. The page of `best` is cited."""
+    shown = list({id(each): each for unit in units for each in (*unit.header, unit)}.values())
     text = shown[0].text
     for before, unit in pairwise(shown):
         gap = unit.span[0] - before.span[1] if unit.span and before.span else 1
         text += ("\n" * gap if before.kind == "heading" and 0 < gap < 4 else unit.joint) + unit.text
-    document, cited = pool.pages[pool.page[best]]
-    boxes: dict[PageKey, list[Box]] = {(document, cited): []}
+    boxes: dict[PageKey, list[Box]] = {(document, best.page): []}
     for page, box in dict.fromkeys((part.page, part.box) for unit in shown for part in unit.parts):
         boxes.setdefault((document, page), []).append(box)
-    span = _joined_span(units[0].span, units[-1].span)
-    heading = "" if any(unit.kind == "heading" for unit in shown) else pool.units[best].heading
-    return Passage(text, boxes, float(scores[best]), span, best, "" if text.startswith(heading) else heading)
+    body = [unit for unit in units if not unit.introduces] or units
+    main = body[0] if best.introduces else best
+    quotes_heading = any(unit.kind == "heading" for unit in shown) or text.startswith(main.heading)
+    table = table_of(body) if all(unit.kind == "table" for unit in body) else None
+    return Passage(
+        text,
+        boxes,
+        score,
+        _joined_span(units[0].span, units[-1].span),
+        heading="" if quotes_heading else main.heading,
+        section=_shared([unit.section for unit in body]),
+        table=table,
+        body=main.figure
+        or "\n".join(
+            [
+                *labelled(Table=main.table_title, Units=main.table_units),
+                table.to_markdown() if table else text,
+            ]
+        ),
+        anchor=main.parts,
+    )
 
 
-def _labels_above(pool: Pool, position: int) -> tuple[Unit, ...]:
-    """Headers on several levels line up with no column, so a PDF's reader leaves them as loose labels."""
-    first = int(np.argmax(pool.paragraph == pool.paragraph[position]))
-    table = pool.units[first]
-    if table.kind != "table" or table.span or not AMOUNT.search(table.text):
-        return ()
-    top = table.parts[0].box
-
-    def is_label(n: int) -> bool:
-        unit, box = pool.units[n], pool.units[n].parts[0].box
-        above = 0 < top.y0 - box.y0 < LABEL_REACH and box.x0 < top.x1 and box.x1 > top.x0
-        return pool.page[n] == pool.page[first] and above and len(unit.parts) == 1 and unit.text[-1] != "."
-
-    labels = list(takewhile(is_label, range(first - 1, -1, -1)))
-    return tuple(pool.units[n] for n in reversed(labels))
+def _shared(sections: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+    """The headings that all stand under."""
+    levels = takewhile(lambda level: len(set(level)) == 1, zip(*sections, strict=False))
+    return tuple(level[0] for level in levels)
 
 
 def _joined_span(first: tuple[int, int] | None, last: tuple[int, int] | None) -> tuple[int, int] | None:

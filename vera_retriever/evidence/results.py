@@ -21,6 +21,10 @@ class Drawable(Protocol):
     def draw(self) -> Image: ...
 
 
+def labelled(**values: str) -> list[str]:
+    return [f"{name}: {value}" for name, value in values.items() if value]
+
+
 @dataclass(frozen=True)
 class Evidence:
     """A passage and where it stands."""
@@ -51,16 +55,15 @@ class Evidence:
     """The headings that the passage stands under, outer to inner, joined by " > "."""
     table: Table | None = field(default=None, repr=False)
     """For rows of a table: its title, units and column headers, and the rows' cells."""
+    body: str = field(default="", repr=False)
+    """What `in_context` has in place of `text`: a table with its title and units, or a whole chart."""
     widen: Callable[[], "Evidence"] | None = field(default=None, repr=False, compare=False)
 
     @property
     def in_context(self) -> str:
         """All that a model needs: the title, the section, and the text or its table as Markdown."""
-        labels = {"Document": self.title, "Section": self.section or self.heading}
-        if self.table:
-            labels |= {"Table": self.table.title, "Units": self.table.units}
-        lines = [f"{name}: {value}" for name, value in labels.items() if value]
-        return "\n".join([*lines, self.table.to_markdown() if self.table else self.text])
+        labels = labelled(Document=self.title, Section=self.section)
+        return "\n".join([*labels, self.body or self.text])
 
     def expand(self) -> "Evidence":
         """The whole paragraph, clause or table that the passage is part of."""

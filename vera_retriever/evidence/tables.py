@@ -1,8 +1,10 @@
 """The rows that a passage quotes from a table, with each value under its header."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vera_retriever.pages import Box
+from vera_retriever.pages import Box, Cell
+from vera_retriever.units.unit import Unit
 
 
 @dataclass(frozen=True)
@@ -44,3 +46,42 @@ class Table:
 def _line(texts: tuple[str, ...]) -> str:
     escaped = (" ".join(text.split()).replace("\\", "\\\\").replace("|", "\\|") for text in texts)
     return f"| {' | '.join(escaped)} |"
+
+
+def table_of(units: Sequence[Unit]) -> Table | None:
+    """The rows among `units` under their headers; None unless they all have the same cells and headers."""
+    rows = [unit for unit in units if unit.kind == "table" and not unit.introduces]
+    if not rows or len({len(row.cells) for row in rows}) > 1 or not rows[0].cells:
+        return None
+    # The row with the most values shows best where the columns are.
+    fullest = max(rows, key=lambda row: sum(bool(cell.text) for cell in row.cells))
+    headers = {tuple(level.text for level in row.header) for row in rows}
+    if len(headers) > 1:
+        return None
+    levels = [_names(level, fullest.cells) for level in fullest.header]
+    columns = (
+        " ".join(dict.fromkeys(filter(None, (level[n] for level in levels))))
+        for n in range(len(fullest.cells))
+    )
+    quoted = (
+        TableRow(tuple(TableCell(cell.text, cell.box, row.page) for cell in row.cells), row.group)
+        for row in rows
+    )
+    return Table(fullest.table_title, fullest.table_units, tuple(columns), tuple(quoted))
+
+
+def _names(level: Unit, cells: Sequence[Cell]) -> list[str]:
+    """What one row of headers says of each column. Where its cells are not the row's, position decides."""
+    if len(level.cells) != len(cells):
+        labels = level.cells or [Cell(level.text, level.parts[0].box)]
+        return [
+            " ".join(
+                label.text for label in labels if label.box.x0 < cell.box.x1 and cell.box.x0 < label.box.x1
+            )
+            for cell in cells
+        ]
+    names = [cell.text for cell in level.cells]
+    for n, cell in enumerate(level.cells):
+        for covered in range(n + 1, min(n + cell.columns, len(names))):
+            names[covered] = cell.text
+    return names

@@ -49,7 +49,12 @@ def _batches(
             with store.read() as snapshot:
                 if snapshot.record(record.id) != record:
                     continue  # Another process has got to it.
-                stored = Document(record.source, snapshot.pdf(record.id), tuple(snapshot.pages(record.id)), title=record.title)
+                stored = Document(
+                    record.source,
+                    snapshot.pdf(record.id),
+                    tuple(snapshot.pages(record.id)),
+                    title=record.title,
+                )
         except StoreError:
             continue  # It is deleted, or its copy is lost.
         options = _options_of(record)

@@ -1,7 +1,7 @@
 """The pages at hand for one question, and the evidence made from them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,10 +13,13 @@ from vera_retriever.documents import render_page
 from vera_retriever.errors import LostCopyError
 from vera_retriever.evidence.passages import Passage
 from vera_retriever.evidence.results import Evidence
+from vera_retriever.evidence.widening import widened
 from vera_retriever.pages import Page
 from vera_retriever.store import DocumentRecord
 from vera_retriever.units.patches import PatchWeights
-from vera_retriever.units.pool import PageKey
+from vera_retriever.units.pool import PageKey, Pool
+from vera_retriever.units.splitting import split_units
+from vera_retriever.units.unit import Unit
 from vera_retriever.vision.views import PageView
 
 HELD_BYTES = 64 * 2**20
@@ -54,6 +57,51 @@ class PagePicture:
         return render_page(self.pdf, self.number, size)
 
 
+@dataclass(frozen=True)
+class _Origin:
+    """All that a passage needs of its document, so that it can be widened after the search has ended."""
+
+    record: DocumentRecord
+    pages: Mapping[int, Page]
+    units: Sequence[Unit] | None
+    """None for all that the pages hold."""
+    load: Callable[[], bytes]
+    attention: Mapping[PageKey, PatchWeights]
+
+    def evidence(self, passage: Passage) -> Evidence:
+        record, evidence = self.record, None
+        section = passage.section[1:] if passage.section[:1] == (record.title,) else passage.section
+        for key, boxes in reversed(passage.boxes.items()):
+            page = self.pages[key[1]]
+            evidence = Evidence(
+                text=passage.text,
+                source=record.source,
+                page=page.number,
+                page_label=page.label,
+                boxes=[[round(float(edge), 5) for edge in box] for box in boxes],
+                score=round(passage.score, 6),
+                metadata=deepcopy(record.metadata),
+                document_id=record.id,
+                total_pages=record.pages,
+                drawable=PagePicture(self.load, page.number, page.width, page.height),
+                attention=self.attention.get(key),
+                span=passage.span,
+                continuation=evidence,
+                heading=passage.heading,
+                title=record.title,
+                section=" > ".join(section),
+                table=passage.table,
+                body=passage.body,
+                widen=partial(self._widened, passage),
+            )
+        assert evidence is not None
+        return evidence
+
+    def _widened(self, passage: Passage) -> Evidence:
+        units = split_units(list(self.pages.values())) if self.units is None else self.units
+        return self.evidence(widened(passage, units))
+
+
 class PageSet:
     def __init__(
         self,
@@ -67,6 +115,8 @@ class PageSet:
         self._held: dict[str, bytes] = {}
         self.documents = documents
         self.fetched: dict[PageKey, Page] = {}
+        self.held: Pool | None = None
+        """If set, all of the pages that evidence may be widened to."""
         self._last_pdf = "", b""
         self._has_copy: dict[str, bool] = {}
 
@@ -83,12 +133,8 @@ class PageSet:
 
     def fetch_table_starts(self, keys: Iterable[PageKey]) -> None:
         """Go back from each page for as long as one table runs over the break."""
-        for document, last in keys:
-            for number in range(last, max(last - TABLE_PAGES, 1), -1):
-                rows = [row for row in self.fetched[document, number].rows if row.kind != "margin"]
-                if not rows or rows[0].kind != "table" or (number < last and rows[0].block != rows[-1].block):
-                    break
-                self.fetch([(document, number - 1)])
+        for document, number in keys:
+            self._follow_table(document, number, -1)
 
     def in_order(self, keys: Iterable[PageKey]) -> list[PageKey]:
         """Reading order, which is the same for any question, so that the model's work on a set is reused."""
@@ -110,28 +156,38 @@ class PageSet:
         )
 
     def evidence(self, passage: Passage, attention: Mapping[PageKey, PatchWeights]) -> Evidence:
-        evidence = None
-        for key, boxes in reversed(passage.boxes.items()):
-            record, page = self.documents.record(key[0]), self.fetched[key]
-            evidence = Evidence(
-                text=passage.text,
-                source=record.source,
-                page=page.number,
-                page_label=page.label,
-                boxes=[[round(float(edge), 5) for edge in box] for box in boxes],
-                score=round(passage.score, 6),
-                metadata=deepcopy(record.metadata),
-                document_id=record.id,
-                total_pages=record.pages,
-                drawable=PagePicture(self._loader(record), page.number, page.width, page.height),
-                attention=attention.get(key),
-                span=passage.span,
-                continuation=evidence,
-                heading=passage.heading,
-                title=record.title,
-            )
-        assert evidence is not None
-        return evidence
+        record = self.documents.record(next(iter(passage.boxes))[0])
+        numbers = [number for _, number in passage.boxes]
+        if self.held is None:
+            pages, units = self._around(record, numbers), None
+        else:
+            pages = {n: page for (document, n), page in self.fetched.items() if document == record.id}
+            places = zip(self.held.units, self.held.page, strict=True)
+            units = [unit for unit, page in places if self.held.pages[page][0] == record.id]
+        return _Origin(record, pages, units, self._loader(record), attention).evidence(passage)
+
+    def _around(self, record: DocumentRecord, numbers: Sequence[int]) -> dict[int, Page]:
+        """Those pages, their neighbours, and the rest of a table that runs on from them."""
+        first, last = min(numbers), max(numbers)
+        self.fetch([(record.id, first), (record.id, last)], neighbours=True)
+        near = {n for n in range(first - 1, last + 2) if (record.id, n) in self.fetched}
+        near.update(self._follow_table(record.id, first, -1), self._follow_table(record.id, last, 1))
+        return {number: self.fetched[record.id, number] for number in sorted(near)}
+
+    def _follow_table(self, document: str, start: int, step: int) -> list[int]:
+        """Fetches the pages before or after `start`, for as long as one table runs over the break."""
+        numbers = []
+        for number in range(start, start + step * TABLE_PAGES, step):
+            rows = [row for row in self.fetched[document, number].rows if row.kind != "margin"]
+            if not rows or rows[0 if step < 0 else -1].kind != "table":
+                break
+            if number != start and rows[0].block != rows[-1].block:
+                break
+            if not 1 <= number + step <= self.documents.record(document).pages:
+                break
+            self.fetch([(document, number + step)])
+            numbers.append(number + step)
+        return numbers
 
     def _can_draw(self, document: str) -> bool:
         if document not in self._has_copy:

@@ -95,6 +95,7 @@ class _CandidateCollection:
         self.pool, self.owners = held_by(
             whole, [candidate.text for candidate in candidates], documents.owners
         )
+        self.pages.held = self.pool
 
     def shortlist(self, question: str, k: int, models: Models) -> Shortlist:
         if not self.pool.units:

@@ -7,7 +7,8 @@ FIGURE_CAPTION = re.compile(
 )
 TABLE_CAPTION = re.compile(r"((?i:tab(le|elle|leau|la|ella)?|表|جدول))\.?\s*(\d|[IVX]+\b|[A-Z][.-]?\d)")
 COMPANY = re.compile(
-    r"(?!(?:the|our) company$).{2,60}?\b(?:(?:inc|corp|co|ltd|plc|llc|l\.?p|n\.v|s\.a|ag|gmbh|corporation|limited)\.?"
+    r"(?!(?:the|our) company$).{2,60}?\b"
+    r"(?:(?:inc|corp|co|ltd|plc|llc|l\.?p|n\.v|s\.a|ag|gmbh|corporation|limited)\.?"
     r"|(?:and|&) (?:its |consolidated )?subsidiar(?:ies|y companies))$",
     re.IGNORECASE,
 )
@@ -18,7 +19,8 @@ _SHORT = rf"(?:in )?{_MONEY}\s?(?:in )?(?:[’']?000s?|m|mn|bn|k|mio\.?|thousand
 _UNITS = re.compile(
     rf"\((?P<bracketed>(?:[^()]{{0,60}}\bin (?:{_MONEY} ?)?{_SCALE}|(?:{_MONEY} ?)?{_SCALE}|{_SHORT}"
     rf"|in (?:percent|%|000s|{_MONEY}(?!\w)))[^()]{{0,120}})\)"
-    rf"|(?P<bare>(?:(?:{_MONEY}|(?:all )?(?:amounts|figures))(?: and shares)?(?: are)? |^)in (?:{_MONEY} ?)?{_SCALE}"
+    rf"|(?P<bare>(?:(?:{_MONEY}|(?:all )?(?:amounts|figures))(?: and shares)?(?: are)? |^)"
+    rf"in (?:{_MONEY} ?)?{_SCALE}"
     rf"(?: of {_MONEY})?(?:,? except [a-z ,-]{{1,80}}[a-z])?|(?<!\S){_SHORT}(?= *$)|[单單]位[:：]\s*\S+)",
     re.IGNORECASE,
 )

@@ -24,7 +24,8 @@ _SCHEMES = {
 _ROMAN = r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})(?<=[IVX])"
 _DOTTED = r"\d{1,2}(?:\.\d{1,2}){1,4}"
 _WORDED = re.compile(
-    rf"((?i:{'|'.join(map(re.escape, _SCHEMES))}))\s*({_DOTTED}|\d{{1,3}}(?:[A-Z]\b)?|{_ROMAN}\b|[A-Z](?:-\d)?\b)"
+    rf"((?i:{'|'.join(map(re.escape, _SCHEMES))}))\s*"
+    rf"({_DOTTED}|\d{{1,3}}(?:[A-Z]\b)?|{_ROMAN}\b|[A-Z](?:-\d)?\b)"
     r"(?![\d,(])[.:]?"
 )
 _BARE = re.compile(

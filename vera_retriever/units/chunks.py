@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from vera_retriever.pages import Page
-from vera_retriever.units.splitting import PICTURE, Unit, split_units
+from vera_retriever.units.splitting import split_units
+from vera_retriever.units.unit import PICTURE, Unit
 
 CHUNK_CHARACTERS = 700
 
@@ -28,9 +29,7 @@ def pack_units(units: Iterable[Unit]) -> list[str]:
             if before is None or (
                 (new_topic or full) and (before.kind != "heading" or used > CHUNK_CHARACTERS)
             ):
-                chunks.append(
-                    f"{unit.heading}\n{unit.in_context}".strip() if unit.header else unit.in_context
-                )
+                chunks.append(unit.in_context)
             else:
                 chunks[-1] += unit.joint + unit.text
             before, needed = unit, 0

@@ -64,9 +64,9 @@ def gather_paragraphs(pages: Sequence[Page]) -> list[Paragraph]:
     paragraphs: list[Paragraph] = []
     for page in pages:
         rows = [row for row in page.rows if row.kind != "margin"]
-        for (_, kind), block in groupby(rows or page.rows, key=lambda row: (row.block, row.kind)):
+        for (_, kind, _), block in groupby(rows or page.rows, key=_paragraph_key):
             places = [Place(page.number, row) for row in block]
-            paragraph = _continued(paragraphs, places[0])
+            paragraph = _continued(paragraphs, places)
             if paragraph is None:
                 paragraphs.append(paragraph := Paragraph(kind))
             for place in places:
@@ -74,8 +74,14 @@ def gather_paragraphs(pages: Sequence[Page]) -> list[Paragraph]:
     return paragraphs
 
 
-def _continued(paragraphs: Sequence[Paragraph], place: Place) -> Paragraph | None:
-    """The paragraph that goes on at `place`, if there is one."""
+def _paragraph_key(row: Row) -> tuple[int, RowKind, tuple[str, ...]]:
+    """A clause starts a paragraph, though no gap may show it."""
+    return row.block, row.kind, row.section
+
+
+def _continued(paragraphs: Sequence[Paragraph], places: Sequence[Place]) -> Paragraph | None:
+    """The paragraph that goes on at `places`, if there is one."""
+    place = places[0]
     row = place.row
     for skipped, paragraph in enumerate(paragraphs[: -INTERRUPTIONS - 2 : -1]):
         page, last = paragraph.places[-1]
@@ -83,6 +89,8 @@ def _continued(paragraphs: Sequence[Paragraph], place: Place) -> Paragraph | Non
             break
         if paragraph.kind != row.kind or row.kind not in ("text", "table"):
             continue
+        if row.section != last.section and not row.text[:1].islower():
+            return None
         unfinished = not ends_sentence(last.text)
         long = len(last.text.encode()) >= FULL_ROW_BYTES
         if row.span and last.span:
@@ -93,8 +101,8 @@ def _continued(paragraphs: Sequence[Paragraph], place: Place) -> Paragraph | Non
                 page != place.page and _wraps(last)
             )
             return paragraph if next_line and goes_on else None
-        if row.kind == "table" and page != place.page and not skipped and AMOUNT.search(row.text):
-            return paragraph  # The table goes on without repeating its headers.
+        if row.kind == "table" and page != place.page and not skipped and _same_table(paragraph, places):
+            return paragraph
         jumps = page != place.page or row.box.y0 < last.box.y0
         if row.kind == "text" and unfinished:
             if row.text[:1].islower() and (not skipped or (long and jumps)):
@@ -102,6 +110,14 @@ def _continued(paragraphs: Sequence[Paragraph], place: Place) -> Paragraph | Non
             if not skipped and long and jumps and len(paragraph.places) > 1:
                 return paragraph
     return None
+
+
+def _same_table(table: Paragraph, places: Sequence[Place]) -> bool:
+    """Whether the rows at the top of a page repeat the headers of the table before, or go on without any."""
+    first, headers = places[0].row, {place.row.text for place in places if place.row.is_header}
+    if headers:
+        return headers <= {place.row.text for place in table.places if place.row.is_header}
+    return len(first.cells) == len(table.places[-1].row.cells) > 1 or AMOUNT.search(first.text) is not None
 
 
 def _on_next_line(before: Place, after: Place) -> bool:

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from vera_retriever.pages import Page
 from vera_retriever.units.patches import PatchWeights, share_out
-from vera_retriever.units.splitting import Unit, split_units
+from vera_retriever.units.splitting import split_units
+from vera_retriever.units.unit import Unit
 
 PageKey = tuple[str, int]
 """A document's id and a page's number."""
@@ -45,13 +45,8 @@ class Pool:
 
     @cached_property
     def introduces(self) -> np.ndarray:
-        """Which units are a table's header rows, or headings with something under them."""
-        headers = {id(row) for unit in self.units for row in unit.header}
-        heads_next = [
-            unit.kind == "heading" and following.kind != "heading" and following.heading == unit.text[:150]
-            for unit, following in pairwise(self.units)
-        ]
-        return np.array([id(unit) in headers for unit in self.units]) | [*heads_next, False]
+        """Which units only name what follows them."""
+        return np.array([unit.introduces for unit in self.units], dtype=bool)
 
     def attention_on_units(self, attention: Mapping[PageKey, PatchWeights]) -> np.ndarray:
         """Each unit's share of the attention on the pages; NaN where the model did not look."""

@@ -5,11 +5,12 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from vera_retriever.units.pool import PageKey, Pool
-from vera_retriever.units.splitting import Unit
+from vera_retriever.units.unit import Unit
 
 SHORTEST_PIECE = 30
 """Characters of a sentence that a splitter cut, below which it is not worth quoting."""
@@ -38,9 +39,22 @@ class _Wording:
         piece = max(self._first_held(starts), self._first_held(ends), key=len)
         return piece if len(piece) >= SHORTEST_PIECE else ""
 
+    def holds(self, text: str) -> bool:
+        return letters_of(text) in self._letters
+
     def _first_held(self, shrinking: Sequence[str]) -> str:
         first = bisect_left(shrinking, True, key=lambda piece: letters_of(piece) in self._letters)
         return shrinking[first] if first < len(shrinking) else ""
+
+
+def _only_held(unit: Unit, wording: _Wording) -> Unit:
+    """Headings, labels and the other cells of a row may lie outside the text, too."""
+    labels = ("heading", "group", "table_title", "table_units", "figure")
+    dropped: dict[str, Any] = {name: "" for name in labels if not wording.holds(getattr(unit, name))}
+    own = letters_of(unit.text)
+    whole = all(letters_of(cell.text) in own or wording.holds(cell.text) for cell in unit.cells)
+    section = tuple(filter(wording.holds, unit.section))
+    return replace(unit, section=section, cells=unit.cells if whole else (), **dropped)
 
 
 def held_by(
@@ -55,7 +69,7 @@ def held_by(
         text, owner = max(shares, key=lambda share: len(share[0]))
         if text:
             header = tuple(units[id(row)] for row in unit.header if id(row) in units)
-            units[id(unit)] = replace(unit, text=text, header=header)
+            units[id(unit)] = _only_held(replace(unit, text=text, header=header), wordings[owner])
             kept.append(position)
             owners.append(owner)
     paragraphs = np.unique(pool.paragraph[kept], return_inverse=True)[1]

@@ -47,7 +47,12 @@ class Block:
 
     @property
     def is_prose(self) -> bool:
-        return self.kind == "text" and len(self.text) > 150 and ". . ." not in self.text and "..." not in self.text
+        return (
+            self.kind == "text"
+            and len(self.text) > 150
+            and ". . ." not in self.text
+            and "..." not in self.text
+        )
 
     @property
     def is_closed(self) -> bool:

@@ -33,8 +33,12 @@ _ASIDE = re.compile(
     r"|see |.*(@|www\.|https?:|/s/)|(execution|confidential)\s?(copy|version|treatment.*)?$",
     re.IGNORECASE,
 )
-_PERIOD = re.compile(r"(for the|as (of|at)|((fiscal )?years?|\w+ (months|weeks)|quarters?) ended)\b.*\d", re.I)
-_DEFINED = re.compile(r"(?:The term )?[“\"]([^”\"]{2,60})[”\"],? ?(?:shall|means|has|will|is|refers|includes)")
+_PERIOD = re.compile(
+    r"(for the|as (of|at)|((fiscal )?years?|\w+ (months|weeks)|quarters?) ended)\b.*\d", re.I
+)
+_DEFINED = re.compile(
+    r"(?:The term )?[“\"]([^”\"]{2,60})[”\"],? ?(?:shall|means|has|will|is|refers|includes)"
+)
 _NAME = re.compile(r"(?!The |This )[^\W\d_]{3}[\w ,&’'/-]{1,70}")
 _RUN_IN_END = re.compile(r":\s|\s[-–]\s|\s?—")
 
@@ -84,7 +88,9 @@ def find_headings(blocks: Sequence[Block], body: Style) -> list[Heading]:
 
 def _running(blocks: Sequence[Block]) -> set[str]:
     """Short lines on so many pages that they are stationery, wherever they stand."""
-    seen = {(comparable(b.text), b.page.number) for b in blocks if len(b.text) < LONGEST and not b.rows[0].span}
+    seen = {
+        (comparable(b.text), b.page.number) for b in blocks if len(b.text) < LONGEST and not b.rows[0].span
+    }
     pages = len({block.page.number for block in blocks})
     return {text for text, count in Counter(text for text, _ in seen).items() if count >= max(4, 0.4 * pages)}
 
@@ -108,7 +114,9 @@ def _standing_alone(
     style, number = style_of(first, text, body), leading_number(text)
     if not _could_head(text, number):
         return None
-    stands_out = block.kind == "heading" or (all(row.bold for row in block.rows if without_units(row.text)) and not body.bold)
+    stands_out = block.kind == "heading" or (
+        all(row.bold for row in block.rows if without_units(row.text)) and not body.bold
+    )
     if number:
         lettered = number.readings[-1].scheme == ".A" and number.rest and not ends_clause(block.text)
         if not (stands_out or number.worded or lettered) or (_run_in_title(number.rest) and not first.bold):
@@ -139,7 +147,7 @@ def _standing_alone(
 
 
 def _title_among(rows: Sequence[Row]) -> str:
-    """The words of a heading's rows, less the company, the period and the units around a statement's title."""
+    """The words of a heading, less the company, the period and the units around a statement's title."""
     lines = [without_units(row.text) for row in rows]
     kept = [line for n, line in enumerate(lines) if not (_PERIOD.match(line) if n else COMPANY.match(line))]
     return plain(" ".join(kept))
@@ -218,9 +226,14 @@ def _run_in(block: Block, body: Style) -> Iterator[Heading]:
         number = leading_number(row.text) and leading_number(_opening(block.rows[n : n + 3]))
         if number and not number.label.isdigit() and not (len(block.rows) == 1 and _is_entry(row)):
             scheme = number.readings[0].scheme
-            if not number.worded or scheme == DECIMAL or (scheme != ATTACHMENT and _run_in_title(number.rest)):
+            if (
+                not number.worded
+                or scheme == DECIMAL
+                or (scheme != ATTACHMENT and _run_in_title(number.rest))
+            ):
                 yield _clause(block, n, number, body, whole=len(block.rows) - n < 3)
-        elif not n and len(block.text) > 120 and (title := _run_in_title(block.text[:200])):
+        elif not n and len(block.text) > 120:
+            title = _run_in_title(block.text[:200])
             if _NAME.fullmatch(title) and is_title_case(title) and _could_head(title, None):
                 yield Heading(*place, title, body, run_in=True, reach="paragraph")
 

@@ -102,7 +102,9 @@ class OpenSections:
             return 0
         if scheme in DIVISIONS and heading.text:
             outer = (ATTACHMENT, *DIVISIONS[: DIVISIONS.index(scheme)])
-            return self._first(lambda other: other.scheme == scheme or not (other.scheme in outer or other.heading.level))
+            return self._first(
+                lambda other: other.scheme == scheme or not (other.scheme in outer or other.heading.level)
+            )
         if parent := self._past_last(lambda other: _is_parent(other, reading)):
             return parent
         depth = self._first(lambda other: _is_former_parent(other, reading))
@@ -110,12 +112,17 @@ class OpenSections:
         if not starts_list and (heading.text or scheme != DECIMAL):
             depth = min(depth, self._first(lambda other: other.scheme == scheme and not other.heading.level))
         fixed = self._past_last(
-            lambda other: other.heading.level or (other.scheme and other.heading.text and (heading.run_in or not other.heading.run_in))
+            lambda other: (
+                other.heading.level
+                or (other.scheme and other.heading.text and (heading.run_in or not other.heading.run_in))
+            )
         )
         if heading.run_in and (fixed or scheme != DECIMAL or not heading.text):
             return depth
         stays_above = Style.outranks if fixed else Style.is_larger
-        return min(depth, self._first(lambda other: not stays_above(other.heading.style, heading.style), fixed))
+        return min(
+            depth, self._first(lambda other: not stays_above(other.heading.style, heading.style), fixed)
+        )
 
     def _by_style(self, heading: Heading) -> int:
         def is_closed(other: _Open) -> bool:

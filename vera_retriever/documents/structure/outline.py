@@ -14,7 +14,7 @@ FEWEST = 3
 
 
 def with_outline(found: list[Heading], pdf: bytes, pages: Sequence[Page], body: Style) -> list[Heading]:
-    """`found` with the bookmarks among them, unless few of those are printed, as with "Page 1" or file names."""
+    """`found` with the bookmarks among them, unless few are printed, as with "Page 1" or file names."""
     with opened(pdf) as document:
         entries = document.get_toc()
     by_number = {page.number: page for page in pages}
@@ -43,7 +43,10 @@ def with_outline(found: list[Heading], pdf: bytes, pages: Sequence[Page], body: 
     others = {
         (page, row): heading
         for (page, row), heading in headings.items()
-        if not ((page, row - 1) in placed and any(p == page and comparable(heading.text) in t for p, t in named_already))
+        if not (
+            (page, row - 1) in placed
+            and any(p == page and comparable(heading.text) in t for p, t in named_already)
+        )
     }
     return [heading for _, heading in sorted((others | placed).items())]
 
@@ -61,4 +64,7 @@ def _rows_named(title: str, page: Page, lines: list[str]) -> list[int]:
                 exact.append(n)
             elif line and "".join([line, *lines[n + 1 : n + 3]]).startswith(wanted):
                 opening.append(n)
-    return exact or [n for n in opening if len(lines[n]) < len(wanted) or not page.rows[n].text[-1].isdigit()][:1]
+    return (
+        exact
+        or [n for n in opening if len(lines[n]) < len(wanted) or not page.rows[n].text[-1].isdigit()][:1]
+    )

@@ -26,7 +26,8 @@ _INSTRUMENT = re.compile(
     re.IGNORECASE,
 )
 _STATIONERY = re.compile(
-    r"(table of )?contents$|confidential|execution\s?(copy|version)|draft$|page \d|abstract$|by\s|introduction$",
+    r"(table of )?contents$|confidential|execution\s?(copy|version)|draft$"
+    r"|page \d|abstract$|by\s|introduction$",
     re.IGNORECASE,
 )
 
@@ -45,7 +46,14 @@ def find_title(blocks: Sequence[Block], body: Style) -> tuple[str, Sequence[Bloc
     header = [row for row in blocks[0].page.rows if row.kind == "margin"]
     if not named and (running := _instrument(header)):
         return plain(running[-1].text), ()
-    named = named or next((b.rows for b in cover[:2] if _is_centred_heading(b, body) and _could_name(b.text)), ())
+    named = named or next(
+        (
+            b.rows
+            for b in cover[:2]
+            if _is_centred_heading(b, body) and b.rows[0].bold and _could_name(b.text)
+        ),
+        (),
+    )
     if not named:
         return "", ()
     last = next(n for n, block in enumerate(cover) if named[-1] in block.rows)
@@ -56,7 +64,11 @@ def find_title(blocks: Sequence[Block], body: Style) -> tuple[str, Sequence[Bloc
 
 
 def _is_centred_heading(block: Block, body: Style) -> bool:
-    return block.kind == "heading" and style_of(block.rows[0], "", body).centred and not leading_number(block.text)
+    return (
+        block.kind == "heading"
+        and style_of(block.rows[0], "", body).centred
+        and not leading_number(block.text)
+    )
 
 
 def _of_text(blocks: Sequence[Block]) -> str:
@@ -112,11 +124,16 @@ def _instrument(rows: Sequence[Row]) -> Sequence[Row]:
     """A contract's name, which is often in the same type as the notices above it."""
     for n, row in enumerate(rows):
         short = len(row.text) < 90 and not ends_clause(row.text) and not row.text.upper().startswith("THIS")
-        if short and _INSTRUMENT.search(row.text) and _could_name(row.text):
-            if is_title_case(row.text) or (row.box.x0 > 0.15 and row.text[0].isupper() and len(row.text) < 50):
-                above = rows[n - 1]
-                wrapped = n and above.block == row.block and above.kind == "heading" and _could_name(above.text)
-                return [above, row] if wrapped and not COMPANY.match(above.text) else [row]
+        set_apart = row.box.x0 > 0.15 and row.text[0].isupper() and len(row.text) < 50
+        if (
+            short
+            and _INSTRUMENT.search(row.text)
+            and _could_name(row.text)
+            and (set_apart or is_title_case(row.text))
+        ):
+            above = rows[n - 1]
+            wrapped = n and above.block == row.block and above.kind == "heading" and _could_name(above.text)
+            return [above, row] if wrapped and not COMPANY.match(above.text) else [row]
     return ()
 
 
