@@ -1,5 +1,6 @@
-"""Reading speed against bare PyMuPDF, and memory against length: python benchmarks/reading.py [FOLDER]"""
+"""Reading's speed, and its growth with length and with detail: python benchmarks/reading.py [FOLDER]"""
 
+import random
 import resource
 import subprocess
 import sys
@@ -22,7 +23,7 @@ def bare(path: Path) -> None:
             page.get_pixmap()
 
 
-def read(path: Path) -> Document:
+def read(path: Path | bytes) -> Document:
     return read_document(find_sources(path)[0], ReadOptions(ocr="never"))
 
 
@@ -38,6 +39,34 @@ def compare_speed(paths: list[Path]) -> None:
     print(f"| {len(paths)} PDFs, {pages:,} pages | CPU ms a page | Ratio |\n|---|---|---|")
     for name, method in ('`get_text("dict")` and `get_pixmap()`', bare), ("`read_document`", read):
         print(f"| {name} | {1000 * seconds[method] / pages:.1f} | {seconds[method] / seconds[bare]:.2f} |")
+
+
+def drawing(labels: int) -> bytes:
+    """A plan with ten strokes to each label, on a sheet that grows to hold them."""
+    draw, side = random.Random(0), 38 * labels**0.5
+    operators = ["0.3 w"]
+    for index in range(11 * labels):
+        x, y, length = draw.uniform(0, side), draw.uniform(0, side), draw.uniform(5, 60)
+        if index % 11:
+            across, down = draw.choice([(length, 0), (0, length), (length, 0), (length / 3, length / 4)])
+            operators.append(f"{x:.1f} {y:.1f} m {x + across:.1f} {y + down:.1f} l S")
+        else:
+            label = draw.choice(["Valve", "Room", "Pipe run to", "DN"])
+            operators.append(f"BT /helv 7 Tf {x:.1f} {y:.1f} Td ({label} {index}) Tj ET")
+    with pymupdf.open() as document:
+        page = document.new_page(width=side, height=side)
+        page.insert_text((0, 0), " ")
+        document.update_stream(page.get_contents()[0], "\n".join(operators).encode())
+        return document.tobytes()
+
+
+def compare_drawings() -> None:
+    print("\n| Labels | Strokes | CPU seconds | ms a label |\n|---|---|---|---|")
+    for labels in 2000, 8000, 32_000:
+        pdf, start = drawing(labels), time.process_time()
+        read(pdf)
+        seconds = time.process_time() - start
+        print(f"| {labels:,} | {10 * labels:,} | {seconds:.1f} | {1000 * seconds / labels:.2f} |")
 
 
 def compare_memory(paths: list[Path]) -> None:
@@ -80,3 +109,4 @@ if __name__ == "__main__":
         )
         compare_speed(pdfs)
         compare_memory(pdfs)
+        compare_drawings()

@@ -60,6 +60,10 @@ class Phrase:
         spaces = 2 if self.right - self.left > 11 * self.size else 3
         return self.text.count(" ") >= spaces or TAKES_NO_SPACE.search(self.text) is not None
 
+    @property
+    def is_vertical_writing(self) -> bool:
+        return self.turn == 90 and TAKES_NO_SPACE.search(self.text) is not None
+
     def shares_line(self, other: "Phrase") -> bool:
         drop = self.baseline - other.baseline
         reach = 0.35 * min(self.size, other.size)

@@ -29,10 +29,28 @@ def checked_pdf(data: bytes, password: str | None) -> bytes:
             if not document.page_count:
                 raise Unreadable(_DAMAGED)
             check_page_count(document.page_count)
+            _check_pages_are_the_content(document)
             encrypted = document.xref_get_key(-1, "Encrypt")[0] != "null"
             return save(document) if document.is_repaired or encrypted else data
     except pymupdf.FileDataError:
         raise Unreadable(_DAMAGED) from None
+
+
+def _check_pages_are_the_content(document: pymupdf.Document) -> None:
+    """Two kinds of PDF have only a stand-in page, for viewers that cannot show them."""
+
+    def entry(path: str) -> str:
+        return document.xref_get_key(document.pdf_catalog(), path)[1]
+
+    if entry("Collection") != "null" and entry("Names/EmbeddedFiles") != "null":
+        raise Unreadable(
+            "it is a PDF portfolio, whose pages are only a cover; extract its files and add those"
+        )
+    is_dynamic = entry("NeedsRendering") == "true" and entry("AcroForm/XFA") != "null"
+    if is_dynamic and document.page_count == 1 and not document[0].first_widget:
+        raise Unreadable(
+            "it is a dynamic XFA form, which has no pages to read; print it to PDF in Adobe Reader"
+        )
 
 
 def _is_pdf(file: File) -> bool:

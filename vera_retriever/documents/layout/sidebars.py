@@ -3,13 +3,13 @@
 from statistics import median
 
 from vera_retriever.documents.phrases import Phrase
-from vera_retriever.documents.rects import Rect, holds
+from vera_retriever.documents.rects import Nearby, Rect, holds
 
 
-def mark_sidebars(phrases: list[Phrase], boxes: list[Rect]) -> None:
+def mark_sidebars(phrases: Nearby[Phrase], boxes: list[Rect]) -> None:
     for box in boxes:
         if box[3] - box[1] > max(box[2] - box[0], 80):
-            inside = [phrase for phrase in phrases if holds(box, phrase.box)]
+            inside = [phrase for phrase in phrases(box) if holds(box, phrase.box)]
             if len(inside) >= 5 and _has_sections(inside):
                 for phrase in inside:
                     phrase.in_sidebar = True

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from difflib import SequenceMatcher
 
 from vera_retriever.documents.phrases import Phrase
-from vera_retriever.documents.rects import holds, touches
+from vera_retriever.documents.rects import Nearby, holds, touches
 from vera_retriever.documents.spelling import LOST
 
 _AGREEMENT = 0.6  # OCR misreads a little of a key or of code, and matches almost none of a broken map.
@@ -35,7 +35,8 @@ def is_mostly_suspect(phrases: list[Phrase]) -> bool:
 
 def settle(stored: list[Phrase], found: list[Phrase]) -> tuple[list[Phrase], list[Phrase]]:
     """The page's text with its doubted phrases confirmed, mended or replaced; and the rest of `found`."""
-    readings = {phrase: [f for f in found if _coincide(phrase, f)] for phrase in stored if is_doubted(phrase)}
+    found_at = Nearby(found, lambda phrase: phrase.box)
+    readings = {p: [f for f in found_at(p.box) if _coincide(p, f)] for p in stored if is_doubted(p)}
     by_font = defaultdict(list)
     for phrase, reading in readings.items():
         if isinstance(phrase, Suspect) and reading:

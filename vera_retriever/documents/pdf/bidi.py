@@ -18,7 +18,7 @@ def logical_order(glyphs: Sequence[str], on_right_to_left_page: bool) -> str:
     """Right-to-left text in the order it is read, from its glyphs as they stand from left to right."""
     kinds = "".join(_KINDS.get(unicodedata.bidirectional(glyph[0]), ".") for glyph in glyphs)
     ordered = list(glyphs)
-    if kinds.count("L") > kinds.count("R") + kinds.count("A") and not on_right_to_left_page:
+    if _is_latin_line(glyphs, kinds, on_right_to_left_page):
         for run in _RIGHT_TO_LEFT_RUN.finditer(kinds):  # A few Arabic or Hebrew words in a Latin line.
             ordered[run.start() : run.end()] = _from_the_right(glyphs[run.start() : run.end()], run[0])
     else:
@@ -28,6 +28,16 @@ def logical_order(glyphs: Sequence[str], on_right_to_left_page: bool) -> str:
     if 0 <= text.find(")") < text.find("(") and text.rfind(")") < text.rfind("("):
         return text.translate(str.maketrans("()", ")("))
     return text
+
+
+def _is_latin_line(glyphs: Sequence[str], kinds: str, on_right_to_left_page: bool) -> bool:
+    letters = [kind for kind in kinds if kind in "LRA"]
+    if 2 * letters.count("L") <= len(letters):
+        return False
+    # A line ends where its full stop is. Failing that, the page decides unless both ends are Latin.
+    if glyphs[0] == "." or glyphs[-1] == ".":
+        return glyphs[-1] == "."
+    return not on_right_to_left_page or letters[0] == letters[-1] == "L"
 
 
 def _from_the_right(glyphs: Sequence[str], kinds: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal
 
 import numpy as np
@@ -21,8 +22,9 @@ from vera_retriever.documents.pdf.pictures import (
 )
 from vera_retriever.documents.pdf.stored_lines import Json
 from vera_retriever.documents.pdf.textlayer import TextLayer
+from vera_retriever.documents.pdf.tracking import join_letters
 from vera_retriever.documents.phrases import Phrase
-from vera_retriever.documents.rects import Rect, area, cluster, holds, touches
+from vera_retriever.documents.rects import Nearby, Rect, area, cluster, holds, touches
 
 # MuPDF would spell out an Arabic ligature before putting the line in order, and so backwards.
 _FLAGS = (
@@ -84,22 +86,27 @@ def inspect_page(content: pymupdf.DisplayList) -> Inspection:
     phrases, garbled = _visible_text(content, layer, ink)
 
     paths = sort_paths(layer.blocks)
-    mark_sidebars(phrases, paths.boxes)
+    phrases_at = Nearby(phrases, attrgetter("box"))
+    mark_sidebars(phrases_at, paths.boxes)
     # A scanner lays invisible text over its picture, and so does Word over a title that it draws as one.
     scanner_text = (
         [p for p in layer.unpainted() if ink.detail(p.box) > len(p.text)] if images or paths.glyphs else []
     )
-    rasters = find_images(list(images), phrases, ink, page)
+    rasters = find_images(list(images), phrases_at, ink, page)
     outlines = [
-        rect for rect in find_outlines(paths, phrases) if ink.detail(rect) > 0.03 * area(rect) * ink.scale**2
+        rect
+        for rect in find_outlines(paths, phrases_at)
+        if ink.detail(rect) > 0.03 * area(rect) * ink.scale**2
     ]
     charts = [
         chart
-        for chart in find_charts(paths, phrases, ink, page)
+        for chart in find_charts(paths, phrases_at, ink, page)
         if sum(area(rect) for rect in outlines if holds(chart, rect)) < 0.4 * area(chart)
     ]
-    wordless = [chart for chart in charts if not any(holds(chart, phrase.box) for phrase in phrases)]
-    lettering = find_lettering(list(images), phrases, ink)
+    wordless = [
+        chart for chart in charts if not any(holds(chart, phrase.box) for phrase in phrases_at(chart))
+    ]
+    lettering = find_lettering(list(images), phrases_at, ink)
     unread = cluster(
         rasters + lettering + outlines + wordless + cluster((phrase.box for phrase in garbled), 20.0), 0.0
     )
@@ -134,7 +141,7 @@ def _visible_text(
             phrases, garbled = layer.visible(ink, patches)
             pairs = list(overlapping(phrases))
         phrases = without_repeats(phrases, pairs)
-    return join_vertical(phrases), garbled
+    return join_letters(join_vertical(phrases)), garbled
 
 
 def _images(content: pymupdf.DisplayList, page: Rect) -> dict[Rect, float]:

@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from vera_retriever.documents.phrases import Phrase
-from vera_retriever.documents.rects import Rect, bounds, touches, upright
+from vera_retriever.documents.rects import Nearby, Rect, bounds, touches, upright
 from vera_retriever.text.scripts import TAKES_NO_SPACE
 
 
@@ -45,19 +45,21 @@ def find_patches(pairs: list[tuple[Phrase, Phrase]], drawn: list[tuple]) -> list
     """`drawn` is PyMuPDF's blocks of text, images and paths, in the order they are drawn."""
     clashes = [pair for pair in pairs if pair[0].text != pair[1].text][:200]
     texts = [(index, block) for index, block in enumerate(drawn) if block[6] == 0]
+    clashes_at = Nearby(clashes, lambda pair: pair[0].box)
+    texts_at = Nearby(texts, lambda text: text[1][:4])
     patches = []
     for index, (*edges, description, _, kind) in enumerate(drawn):
         rect = edges[0], edges[1], edges[2], edges[3]
         is_box = kind == 3 and all(fact in description for fact in ("filled", "alpha: 255", "is-rect: true"))
         if not (is_box or kind == 1) or rect[3] - rect[1] < 4:
             continue
-        for first, second in clashes:
+        for first, second in clashes_at(rect):
             # An image may be transparent, so it is believed only where two lines are set in one place.
             if (first.turn != second.turn and not is_box) or not touches(rect, first.box, -2):
                 continue
             if not touches(rect, second.box, -2):
                 continue
-            near = [(place, "".join(text[4].split())) for place, text in texts if touches(rect, text[:4])]
+            near = [(place, "".join(text[4].split())) for place, text in texts_at(rect)]
             under = "".join(text for place, text in near if place < index)
             over = "".join(text for place, text in near if place > index)
             if under and over:
@@ -102,9 +104,14 @@ def join_vertical(phrases: list[Phrase]) -> list[Phrase]:
             runs[-1].append(phrase)
         else:
             runs.append([phrase])
+    heads = {round(run[0].baseline) for run in runs if len(run) > 1 and _is_unspaced(run)}
+    if not heads:
+        return phrases
     joined = []
     for run in runs:
-        if len(run) > 1 and 2 * sum(bool(TAKES_NO_SPACE.match(phrase.text)) for phrase in run) > len(run):
+        # A column of one glyph starts level with the others.
+        is_column = len(run) > 1 or (len(run[0].text) == 1 and round(run[0].baseline) in heads)
+        if is_column and _is_unspaced(run):
             box = bounds(phrase.box for phrase in run)
             left, _, right, bottom = upright(box, 90)
             size = run[0].size
@@ -116,7 +123,14 @@ def join_vertical(phrases: list[Phrase]) -> list[Phrase]:
     return joined
 
 
+def _is_unspaced(run: list[Phrase]) -> bool:
+    return 2 * sum(bool(TAKES_NO_SPACE.match(phrase.text)) for phrase in run) > len(run)
+
+
 def _stands_under(phrase: Phrase, above: Phrase) -> bool:
-    drop = (phrase.baseline - above.baseline) / above.size
-    in_line = abs(phrase.left - above.left) < 0.7 * above.size
-    return len(above.text) == 1 and not phrase.turn and not above.turn and in_line and 0.3 < drop < 1.45
+    if len(above.text) != 1 or phrase.turn != above.turn:
+        return False
+    down, aside = phrase.baseline - above.baseline, phrase.left - above.left
+    if phrase.turn == 90:  # A font in vertical mode.
+        down, aside = aside, down
+    return phrase.turn in (0, 90) and abs(aside) < 0.7 * above.size and 0.3 < down / above.size < 1.45

@@ -12,6 +12,7 @@ import pymupdf
 from PIL import Image
 
 from vera_retriever.documents.engine import exclusive, load_page, page_label
+from vera_retriever.documents.layout.line_numbers import without_line_numbers
 from vera_retriever.documents.layout.margins import drop_decoration, mark_margins
 from vera_retriever.documents.layout.rows import lay_out
 from vera_retriever.documents.ocr.mending import is_doubted, is_mostly_suspect, settle
@@ -161,7 +162,7 @@ def _page(
     number: int, label: str, inspection: Inspection, phrases: list[Phrase], unread: list[Rect]
 ) -> _Read:
     size = inspection.width, inspection.height
-    rows = lay_out(phrases, *size, inspection.figures, inspection.rules)
+    rows = lay_out(without_line_numbers(phrases), *size, inspection.figures, inspection.rules)
     pictures, unread_boxes = (
         tuple(as_box(rect, *size) for rect in rects) for rects in (inspection.pictures, unread)
     )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from vera_retriever.documents.pdf.ink import Ink
 from vera_retriever.documents.phrases import Phrase
-from vera_retriever.documents.rects import Rect, area, bounds, cluster, holds, touches
+from vera_retriever.documents.rects import Nearby, Rect, area, bounds, cluster, holds, touches
 
 _SMALLEST_PICTURE = 0.012  # Of the page. Icons and most logos are smaller.
 _THIN = 2.5  # Points. Anything thinner is a rule.
@@ -50,7 +50,7 @@ def _extends(stripe: Rect, box: Rect) -> bool:
     return box[1] > stripe[1] - 0.6 and box[3] < stripe[3] + 0.6 and touches(stripe, box, 1.0)
 
 
-def find_images(images: list[Rect], phrases: list[Phrase], ink: Ink, page: Rect) -> list[Rect]:
+def find_images(images: list[Rect], phrases: Nearby[Phrase], ink: Ink, page: Rect) -> list[Rect]:
     """The raster images that show something, as opposed to icons, washes and backgrounds to the text."""
     # Producers cut one image into strips; but a photograph on a background is not part of it.
     large = [image for image in images if area(image) > 0.7 * area(page)]
@@ -59,13 +59,13 @@ def find_images(images: list[Rect], phrases: list[Phrase], ink: Ink, page: Rect)
     return found or [image for image in large[:1] if _is_picture(image, phrases, ink, page)]
 
 
-def _is_picture(rect: Rect, phrases: list[Phrase], ink: Ink, page: Rect) -> bool:
+def _is_picture(rect: Rect, phrases: Nearby[Phrase], ink: Ink, page: Rect) -> bool:
     if not _is_large(rect, page) or _is_behind_prose(rect, phrases):
         return False
     inner = rect[0] + 3, rect[1] + 3, rect[2] - 3, rect[3] - 3
     gray = ink.backdrop(inner)
     soft_photograph = (
-        gray.size > 0 and gray.std() > 25 and not any(holds(rect, phrase.box) for phrase in phrases)
+        gray.size > 0 and gray.std() > 25 and not any(holds(rect, phrase.box) for phrase in phrases(rect))
     )
     return soft_photograph or ink.detail(inner) > 60
 
@@ -74,14 +74,14 @@ def _is_large(rect: Rect, page: Rect) -> bool:
     return area(rect) >= _SMALLEST_PICTURE * area(page) and min(rect[2] - rect[0], rect[3] - rect[1]) > 24
 
 
-def _is_behind_prose(rect: Rect, phrases: list[Phrase]) -> bool:
-    inside = [phrase for phrase in phrases if holds(rect, phrase.box)]
+def _is_behind_prose(rect: Rect, phrases: Nearby[Phrase]) -> bool:
+    inside = [phrase for phrase in phrases(rect) if holds(rect, phrase.box)]
     covered = sum(area(phrase.box) for phrase in inside)
     prose = sum(area(phrase.box) for phrase in inside if phrase.is_prose)
     return covered > 0.3 * area(rect) or prose > 0.17 * area(rect)
 
 
-def find_charts(paths: Paths, phrases: list[Phrase], ink: Ink, page: Rect) -> list[Rect]:
+def find_charts(paths: Paths, phrases: Nearby[Phrase], ink: Ink, page: Rect) -> list[Rect]:
     """Vector charts and diagrams, with the labels around them."""
     bars = _bars(paths.boxes, phrases)
     marks = [
@@ -93,21 +93,22 @@ def find_charts(paths: Paths, phrases: list[Phrase], ink: Ink, page: Rect) -> li
         return []
     # Axes, frames and the boxes of a flow chart hold the marks together.
     scaffold = [rect for rect in paths.rules + paths.boxes if _is_scaffold(rect, phrases, page)]
+    marks_at = Nearby(marks, lambda mark: mark)
     charts = []
     for region in cluster(marks + scaffold, 9.0):
-        own = [mark for mark in marks if holds(region, mark)] if _is_large(region, page) else []
+        own = [mark for mark in marks_at(region, 1) if holds(region, mark)] if _is_large(region, page) else []
         if own and _is_chart(region, own, phrases) and ink.detail(region) > 2:
             charts.append(_with_labels(region, phrases))
     return cluster(charts, 0.0)
 
 
-def _is_scaffold(rect: Rect, phrases: list[Phrase], page: Rect) -> bool:
+def _is_scaffold(rect: Rect, phrases: Nearby[Phrase], page: Rect) -> bool:
     if rect[2] - rect[0] > 0.9 * page[2] or rect[3] - rect[1] > 0.7 * page[3]:
         return False
     return area(rect) < 5000 or not _is_behind_prose(rect, phrases)
 
 
-def _bars(boxes: list[Rect], phrases: list[Phrase]) -> list[Rect]:
+def _bars(boxes: list[Rect], phrases: Nearby[Phrase]) -> list[Rect]:
     """Boxes of one thickness and several lengths on a common base, which a table's shading never is."""
     series = defaultdict(list)
     for box in boxes:
@@ -126,7 +127,7 @@ def _bars(boxes: list[Rect], phrases: list[Phrase]) -> list[Rect]:
             continue
         extent = bounds(rects)
         written = [
-            p.box for p in phrases if holds(extent, p.box) and any(holds(rect, p.box) for rect in rects)
+            p.box for p in dict.fromkeys(p for rect in rects for p in phrases(rect) if holds(rect, p.box))
         ]
         # A bar carries its value at most; a shaded row carries a label and several.
         if len(written) <= 1.5 * len(rects) and sum(map(area, written)) < 0.35 * sum(map(area, rects)):
@@ -134,30 +135,31 @@ def _bars(boxes: list[Rect], phrases: list[Phrase]) -> list[Rect]:
     return bars
 
 
-def _is_chart(region: Rect, marks: list[Rect], phrases: list[Phrase]) -> bool:
+def _is_chart(region: Rect, marks: list[Rect], phrases: Nearby[Phrase]) -> bool:
     if _is_behind_prose(region, phrases) or area(bounds(marks)) < 0.15 * area(region):
         return False
     if len(marks) >= 3:
         # Ticks and icons in the cells of a table are many, but all small.
-        written = sum(area(phrase.box) for phrase in phrases if holds(region, phrase.box))
+        written = sum(area(phrase.box) for phrase in phrases(region) if holds(region, phrase.box))
         return sum(map(area, marks)) > 0.5 * written
-    return sum(phrase.is_number and touches(region, phrase.box, 15) for phrase in phrases) >= 4
+    return sum(phrase.is_number for phrase in phrases(region, 15)) >= 4
 
 
-def _with_labels(region: Rect, phrases: list[Phrase]) -> Rect:
-    labels = [phrase for phrase in phrases if phrase.turn or not phrase.is_prose]
+def _with_labels(region: Rect, phrases: Nearby[Phrase]) -> Rect:
     for _ in range(2):  # The ticks, then the titles beyond them.
+        labels = [phrase for phrase in phrases(region, 12.0) if phrase.turn or not phrase.is_prose]
         near = [label.box for label in labels if touches(region, label.box, min(label.size, 12.0))]
         grown = bounds([region, *near])
         if any(
-            p.is_prose and not p.turn and holds(grown, p.box) and not holds(region, p.box) for p in phrases
+            p.is_prose and not p.turn and holds(grown, p.box) and not holds(region, p.box)
+            for p in phrases(grown)
         ):
             break
         region = grown
     return region
 
 
-def find_lettering(images: list[Rect], phrases: list[Phrase], ink: Ink) -> list[Rect]:
+def find_lettering(images: list[Rect], phrases: Nearby[Phrase], ink: Ink) -> list[Rect]:
     """Images the shape of a line of text, too thin to be pictures: Word draws a title with effects as one."""
     strips = cluster((image for image in images if 6 < image[3] - image[1] < 45), 1.0)
     return [
@@ -165,15 +167,15 @@ def find_lettering(images: list[Rect], phrases: list[Phrase], ink: Ink) -> list[
         for strip in strips
         if strip[2] - strip[0] > 5 * (strip[3] - strip[1])
         and ink.detail(strip) > 0.03 * area(strip) * ink.scale**2
-        and not any(holds(strip, phrase.box) for phrase in phrases)
+        and not any(holds(strip, phrase.box) for phrase in phrases(strip))
     ]
 
 
-def find_outlines(paths: Paths, phrases: list[Phrase]) -> list[Rect]:
+def find_outlines(paths: Paths, phrases: Nearby[Phrase]) -> list[Rect]:
     """Where words may have been drawn as paths: small filled shapes in a row, or one long one."""
     words = []
     for run in cluster(paths.glyphs, 5.0):
         wide = run[2] - run[0] > max(2.5 * min(run[3] - run[1], 20), 25)
-        if wide and not any(touches(run, phrase.box) for phrase in phrases):
+        if wide and not phrases(run):
             words.append(run)
     return cluster(words, 15.0)

@@ -35,6 +35,7 @@ class StoredLine:
         "font",
         "main",
         "place",
+        "shift",
         "size",
         "spans",
         "tables",
@@ -61,13 +62,24 @@ class StoredLine:
             quarter = round(angle / 90) * 90
             self.turn = (quarter if abs(angle - quarter) < 4 else round(angle)) % 360
             self.baseline = upright((x, self.baseline, x, self.baseline), self.turn)[1]
-        if line["wmode"]:  # Vertical writing hangs its glyphs from their centres.
-            _, top, _, bottom = upright(self.bbox, self.turn)
-            self.baseline = (top + bottom) / 2 + 0.3 * self.size
+        self.shift = 0.0
+        if line["wmode"]:
+            self._place_vertical()
         self.tables: list[Table | None] = []
         if (len(spans) > 1 or dingbats_of(self.font)) and any(tables := respellings(spans, self.turn)):
             self.tables = tables
             self.text = "".join(self._respelt(span["text"], index) for index, span in enumerate(spans))
+
+    def _place_vertical(self) -> None:
+        """Vertical writing hangs its glyphs from their centres.
+
+        MuPDF's box for one runs from its baseline, up or down according to the font. The glyph does not move.
+        """
+        start, top, end, bottom = upright(self.bbox, self.turn)
+        self.baseline = (top + bottom) / 2 + 0.3 * self.size
+        runs_down = upright(2 * self.spans[0]["origin"], self.turn)[0] > start + 0.5 * self.size
+        self.shift = (0.12 - runs_down) * self.size
+        self.bbox = self.rect(start + self.shift, end + self.shift)
 
     def _respelt(self, text: str, span: int) -> str:
         table = self.tables and self.tables[span]
@@ -86,10 +98,11 @@ class StoredLine:
     def segment(self, text: str, rect: Rect) -> Segment:
         if self.turn:
             rect = upright(rect, self.turn)
-        return Segment(text, rect[0], rect[2])
+        return Segment(text, rect[0] + self.shift, rect[2] + self.shift)
 
     def whole(self) -> Segment:
-        return self.segment(self.text, self.bbox)
+        start, _, end, _ = upright(self.bbox, self.turn) if self.turn else self.bbox
+        return Segment(self.text, start, end)
 
     def glyphs(self, spans: dict[int, Json]) -> list[Segment]:
         """A segment for each glyph of these spans, once, with the characters of no width that go with it."""
@@ -129,7 +142,7 @@ class StoredLine:
     def phrases(
         self, segments: list[Segment], on_right_to_left_page: bool = False, struck: Sequence[Stretch] = ()
     ) -> Iterator[Phrase]:
-        for run in [segments] if len(segments) == 1 else _runs(segments, WIDE_GAP * self.size):
+        for run in [segments] if len(segments) == 1 else runs(segments, WIDE_GAP * self.size):
             texts = _with_strikes(run, struck) if struck else [segment.text for segment in run]
             text = "".join(texts)
             if len(run) > 1 and not text.isascii() and RIGHT_TO_LEFT.search(text):
@@ -158,7 +171,7 @@ def _is_bold(span: Json) -> bool:
     return bool(span["flags"] & pymupdf.TEXT_FONT_BOLD or span["char_flags"] & mupdf.FZ_STEXT_BOLD)
 
 
-def _runs(segments: list[Segment], gap: float) -> Iterator[list[Segment]]:
+def runs(segments: list[Segment], gap: float) -> Iterator[list[Segment]]:
     """The segments between wide gaps, with no space at either end."""
     run: list[Segment] = []
     spaces: list[Segment] = []

@@ -12,8 +12,10 @@ from pymupdf import mupdf
 from vera_retriever.documents.ocr.mending import Suspect
 from vera_retriever.documents.pdf.ink import Ink
 from vera_retriever.documents.pdf.overlaps import Patch
+from vera_retriever.documents.pdf.pieces import Piece, joined_phrases
 from vera_retriever.documents.pdf.stored_lines import Json, Segment, StoredLine
 from vera_retriever.documents.pdf.strikes import Strikes, struck_stretches
+from vera_retriever.documents.pdf.tracking import closed_up, is_letter_spaced
 from vera_retriever.documents.phrases import Phrase, is_mostly_right_to_left
 from vera_retriever.documents.rects import Rect, holds
 from vera_retriever.documents.spelling import is_garbled, is_unmapped
@@ -50,14 +52,21 @@ class TextLayer:
         broken = {font for font, sample in samples.items() if is_unmapped(sample)}
         suspected = {font for font, sample in samples.items() if is_garbled(sample)}
         strikes = Strikes(self.blocks)
-        right_to_left = is_mostly_right_to_left("".join([line.text for line in self._lines]))
+        text = "".join([line.text for line in self._lines])
+        right_to_left = is_mostly_right_to_left(text)
+        pieces = self._right_to_left_levels() if not text.isascii() and RIGHT_TO_LEFT.search(text) else {}
+        spaced = {(line.baseline, line.size) for line in self._lines if is_letter_spaced(line)}
         readable: list[Phrase] = []
         garbled: list[Phrase] = []
         for line in self._lines:
             covers = [patch.rect for patch in patches if patch.hides(line.text, line.bbox)] if patches else []
             rules = strikes.near(line)
             struck = list(struck_stretches(rules, self._spans(line), ink)) if rules else []
-            segments = self._seen(line, ink, covers, by_character=bool(covers or struck))
+            level = pieces.get((line.turn, round(line.baseline))) if pieces else None
+            is_spaced = bool(spaced) and level is None and (line.baseline, line.size) in spaced
+            segments = self._seen(line, ink, covers, bool(covers or struck or is_spaced or level is not None))
+            if is_spaced and not line.turn % 90:
+                segments = closed_up(segments, line.size)
             if line.font in broken:
                 garbled += (
                     [line.phrase("?" * len(line.text), segments[0].start, segments[-1].end)]
@@ -68,9 +77,23 @@ class TextLayer:
                 readable += [
                     Suspect.of(phrase, line.font) for phrase in line.phrases(segments, right_to_left)
                 ]
+            elif level is not None:
+                level.append(Piece(line, segments, struck))
             else:
                 readable += line.phrases(segments, right_to_left, struck)
+        for level in {id(level): level for level in pieces.values()}.values():
+            readable += joined_phrases(level, right_to_left)
         return readable, garbled
+
+    def _right_to_left_levels(self) -> dict[tuple[int, int], list[Piece]]:
+        """An empty list for each baseline with such text, by turn and by the whole points around it."""
+        levels: dict[tuple[int, int], list[Piece]] = {}
+        for line in self._lines:
+            if not line.turn % 90 and RIGHT_TO_LEFT.search(line.text):
+                level = levels.get((line.turn, round(line.baseline)), [])
+                for offset in -1, 0, 1:
+                    levels.setdefault((line.turn, round(line.baseline) + offset), level)
+        return levels
 
     def unpainted(self) -> list[Phrase]:
         """The invisible text that scanners lay over a picture of the page."""
