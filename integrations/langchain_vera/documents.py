@@ -7,14 +7,16 @@ from typing import Any
 from langchain_core.documents import Document
 
 from vera_retriever import Evidence
-from vera_retriever.adapters.conventions import describe
+from vera_retriever.adapters.conventions import describe, describe_passage
 from vera_retriever.adapters.excerpts import Excerpt
 
 
 def to_document(evidence: Evidence, inherited: Mapping[str, Any]) -> Document:
     """Its metadata is plain data, because it is printed into prompts and saved in checkpoints."""
     metadata = describe(evidence, inherited, {"source": evidence.source, "page": evidence.page - 1})
-    return Document(evidence.text, metadata=metadata | {"score": evidence.score})
+    return Document(
+        evidence.in_context, metadata=describe_passage(evidence, metadata) | {"score": evidence.score}
+    )
 
 
 def to_excerpt(document: Document) -> Excerpt:

@@ -18,10 +18,7 @@ def evidence_blocks(
 ) -> list[str | dict[Any, Any]]:
     """Standard content blocks: each page of `evidence` once, highlighted, then the documents' text."""
     pictures = page_pictures(evidence) if images else []
-    texts = [document.page_content for document in documents]
-    if texts == [passage.text for passage in evidence]:
-        texts = [passage.in_context for passage in evidence]
-    text = cited_texts(zip(texts, (document.metadata for document in documents), strict=True))
+    text = cited_texts((document.page_content, document.metadata) for document in documents)
     blocks = ({"type": "image", "base64": data, "mime_type": MIME_TYPE} for data in pictures)
     return [*blocks, {"type": "text", "text": text}]
 

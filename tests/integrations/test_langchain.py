@@ -54,7 +54,11 @@ def test_documents_carry_the_usual_metadata_as_plain_data(index):
         "year": 2024,
         "boxes": evidence[0].boxes,
         "score": evidence[0].score,
+        "title": evidence[0].title,
+        "section": evidence[0].section,
+        "passage": evidence[0].text,
     }
+    assert document.page_content == evidence[0].in_context and evidence[0].section
     assert json.loads(json.dumps(document.metadata)) == document.metadata
     assert type(document.metadata["score"]) is type(document.metadata["boxes"][0][0]) is float
 

@@ -37,7 +37,7 @@ def year(operator, value):
 def assert_sent(request, passages, images):
     assert len(request.images) == (len({passage.page for passage in passages}) if images else 0)
     sent = " ".join(request.text.split())
-    assert all(" ".join(passage.text.split()) in sent for passage in passages)
+    assert all(" ".join(passage.in_context.split()) in sent for passage in passages)
     assert "21.5%" in sent and "boxes" not in sent
 
 
@@ -52,6 +52,9 @@ def test_nodes_carry_their_place_and_keep_boxes_out_of_prompts(index, passages):
         "total_pages": 3,
         "year": 2024,
         "boxes": passages[0].boxes,
+        "title": passages[0].title,
+        "section": passages[0].section,
+        "passage": passages[0].text,
     }
     assert node.node.get_metadata_str(MetadataMode.LLM) == "file_name: sample.pdf\npage_label: 2"
     assert node.node.ref_doc_id == index.documents()[0].id

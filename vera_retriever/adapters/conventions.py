@@ -52,6 +52,11 @@ def describe(evidence: Evidence, inherited: Mapping[str, Any], place: dict[str, 
     return {**inherited, **place, **own, "boxes": boxes}
 
 
+def describe_passage(evidence: Evidence, metadata: Mapping[str, Any]) -> dict[str, Any]:
+    """`metadata` with the bare text, and with the title and section unless the user's own has those keys."""
+    return {"title": evidence.title, "section": evidence.section, **metadata, "passage": evidence.text}
+
+
 def cited_texts(passages: Iterable[tuple[str, Mapping[str, Any]]]) -> str:
     """Pairs of text and metadata as numbered quotations, each under its title, file name and page."""
     return (

@@ -15,7 +15,7 @@ from llama_index.core.schema import (
 )
 
 from vera_retriever import Evidence
-from vera_retriever.adapters.conventions import describe
+from vera_retriever.adapters.conventions import describe, describe_passage
 from vera_retriever.adapters.excerpts import Excerpt
 from vera_retriever.evidence.sheets import MIME_TYPE, sheet_pictures
 
@@ -25,18 +25,24 @@ _CITATION_KEYS = ("file_name", "page_label")
 
 def to_text_node(evidence: Evidence, origin: BaseNode | None = None) -> NodeWithScore:
     """A passage; one that narrows `origin` keeps that node's metadata, exclusions and relationships."""
-    metadata = _describe(evidence, origin.metadata if origin else evidence.metadata)
+    metadata = describe_passage(
+        evidence, _describe(evidence, origin.metadata if origin else evidence.metadata)
+    )
     shown = [*_CITATION_KEYS]
     relationships: dict[NodeRelationship, Any] = {
         NodeRelationship.SOURCE: RelatedNodeInfo(node_id=evidence.document_id)
     }
     if origin:
-        shown = [key for key in origin.metadata if key not in (*origin.excluded_llm_metadata_keys, "boxes")]
+        shown = [
+            key
+            for key in origin.metadata
+            if key not in (*origin.excluded_llm_metadata_keys, "boxes", "passage")
+        ]
         relationships = dict(origin.relationships)
     hidden = [key for key in metadata if key not in shown]
     node = TextNode(
         id_=_stable_id(evidence.document_id, evidence.page, evidence.boxes, evidence.text),
-        text=evidence.text,
+        text=evidence.in_context,
         metadata=metadata,
         excluded_llm_metadata_keys=hidden,
         excluded_embed_metadata_keys=hidden,
