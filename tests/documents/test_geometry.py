@@ -4,7 +4,7 @@ import numpy as np
 import pymupdf
 import pytest
 
-from tests.documents.making import NOTICE, assert_boxes_fit_ink, new_page, read, text_pdf
+from tests.documents.making import NOTICE, assert_boxes_fit_ink, new_page, read, text_pdf, texts, write_table
 from vera_retriever.documents import count_pages, highlight_pdf, keep_pages, render_page, skim_pdf
 from vera_retriever.errors import DocumentError, UsageError
 from vera_retriever.pages import Box
@@ -60,6 +60,27 @@ def test_a_highlight_lands_on_its_box(seed):
     ys, xs = np.nonzero(pixels[..., 0] - pixels[..., 2] > 100)
     marked = Box(xs.min() / 500, ys.min() / 500, (xs.max() + 1) / 500, (ys.max() + 1) / 500)
     assert marked.overlap(box) > 0.7 * max(marked.area, box.area)
+
+
+@pytest.mark.parametrize("rotation", [90, 270])
+def test_a_table_shown_sideways_keeps_its_rows(rotation):
+    rows = [(name, *(str(17 * n + len(name)) for n in range(9))) for name in ("Quay", "Basin", "Estuary")]
+    document, page = new_page(700, 200)
+    write_table(page, rows, (30, *range(150, 690, 60)), pitch=13)
+    page.set_rotation(rotation)
+    assert texts(document) == [" ".join(row) for row in rows]
+
+
+def test_a_poster_gives_its_title_and_its_small_print():
+    document, page = new_page(9000, 4000)
+    page.insert_text((400, 900), LINES[0], fontsize=500)
+    page.insert_text((7000, 3800), LINES[1], fontsize=14)
+    assert texts(document) == LINES[:2]
+
+
+def test_a_blank_page_keeps_its_place_and_has_no_rows():
+    pages = read(text_pdf(LINES[:1], [], LINES[1:2])).pages
+    assert [(page.number, page.text) for page in pages] == [(1, LINES[0]), (2, ""), (3, LINES[1])]
 
 
 def test_boxes_are_the_same_whatever_pymupdf4llm_has_set():

@@ -64,8 +64,9 @@ def test_a_scan_is_read_whichever_way_it_lies(degrees):
 
 
 @needs_tesseract
-def test_a_scan_under_a_stamp_gives_both():
-    document, page = scan_of(picture_of())
+@pytest.mark.parametrize("degrees", [0, -3])
+def test_a_scan_under_a_stamp_gives_both(degrees):
+    document, page = scan_of(picture_of().rotate(degrees, Image.Resampling.BICUBIC, fillcolor="white"))
     page.insert_text((200, 270), "RECEIVED 4 MAY", color=(1, 0, 0))
     assert texts(document) == [*NOTICE, "RECEIVED 4 MAY"]
 
