@@ -58,17 +58,19 @@ class Inspection:
     """A scan's invisible text layer, which may be wrong."""
 
 
-def resolution_of(content: pymupdf.DisplayList, region: Rect, known: list[Rect]) -> float | None:
-    """Pixels to the point in a region, if whatever text it has beyond the `known` is in images."""
+def resolutions(content: pymupdf.DisplayList, regions: list[Rect], known: Nearby[Rect]) -> list[float | None]:
+    """Pixels to the point in each region, if whatever text it has beyond the `known` is in images."""
     blocks = pymupdf.TextPage(content.get_textpage(_FLAGS)).extractDICT()["blocks"]
     lines = [line["bbox"] for block in blocks for line in block.get("lines", ()) if _has_text(line)]
-    drawn = sort_paths(blocks).glyphs + [
-        line for line in lines if holds(region, line) and not any(holds(rect, line) for rect in known)
+    unknown = [line for line in lines if not any(holds(rect, line) for rect in known(line))]
+    drawn = Nearby(sort_paths(blocks).glyphs + unknown, lambda rect: rect)
+    images = Nearby(list(_images(content, tuple(content.rect)).items()), lambda image: image[0])
+    return [
+        None
+        if any(holds(region, rect) for rect in drawn(region))
+        else max((resolution for _, resolution in images(region)), default=None)
+        for region in regions
     ]
-    if any(holds(region, rect) for rect in drawn):
-        return None
-    images = _images(content, tuple(content.rect))
-    return max((fine for rect, fine in images.items() if touches(rect, region)), default=None)
 
 
 def _has_text(line: Json) -> bool:

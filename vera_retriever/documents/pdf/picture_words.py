@@ -18,8 +18,8 @@ from vera_retriever.documents.ocr.recognition import read_picture
 from vera_retriever.documents.ocr.scans import OCR_PIXELS, ocr_picture, ocr_scale, useful_scale
 from vera_retriever.documents.ocr.tesseract import WORKERS, why_unavailable
 from vera_retriever.documents.options import Unreadable
-from vera_retriever.documents.pdf.inspection import resolution_of
-from vera_retriever.documents.rects import Rect, area, as_box, as_rect, holds
+from vera_retriever.documents.pdf.inspection import resolutions
+from vera_retriever.documents.rects import Nearby, Rect, area, as_box, as_rect, holds
 from vera_retriever.pages import Document, Page, Row
 from vera_retriever.progress import Progress
 
@@ -63,10 +63,7 @@ def _read_page(
     pdf: bytes, page: Page, language: str, seen: dict[bytes, tuple[Row, ...]]
 ) -> list[_Picture] | None:
     pictures = []
-    for box in page.unread:
-        x0, y0, x1, y1 = as_rect(box, page.width, page.height)
-        region = x0 - 3, y0 - 3, x1 + 3, y1 + 3
-        image = _drawn(pdf, page, region)
+    for region, image in _drawn(pdf, page):
         size = region[2] - region[0], region[3] - region[1]
         digest = hashlib.sha256(repr(image.size).encode() + image.tobytes()).digest()
         if digest not in seen:
@@ -79,14 +76,21 @@ def _read_page(
     return pictures
 
 
-def _drawn(pdf: bytes, page: Page, region: Rect) -> Image.Image:
-    known = [as_rect(row.box, page.width, page.height) for row in page.rows]
-    scale = min(1.3 * ocr_scale((0, 0, page.width, page.height), None), math.sqrt(OCR_PIXELS / area(region)))
+def _drawn(pdf: bytes, page: Page) -> list[tuple[Rect, Image.Image]]:
+    size = page.width, page.height
+    known = Nearby([as_rect(row.box, *size) for row in page.rows], lambda rect: rect)
+    regions = [
+        (x0 - 3, y0 - 3, x1 + 3, y1 + 3) for x0, y0, x1, y1 in (as_rect(b, *size) for b in page.unread)
+    ]
+    drawn = []
     with opened(pdf) as document:
         content = load_page(document, page.number).get_displaylist()
-        if resolution := resolution_of(content, region, known):
-            scale = min(scale, useful_scale(region, resolution))
-        return ocr_picture(content, region, scale, known, resolution)
+        for region, resolution in zip(regions, resolutions(content, regions, known), strict=True):
+            scale = min(1.3 * ocr_scale((0, 0, *size), None), math.sqrt(OCR_PIXELS / area(region)))
+            if resolution:
+                scale = min(scale, useful_scale(region, resolution))
+            drawn.append((region, ocr_picture(content, region, scale, known(region), resolution)))
+    return drawn
 
 
 def _keep_logos_once(read: dict[int, list[_Picture]], page_count: int) -> None:
