@@ -40,6 +40,7 @@ _DEFINED = re.compile(
     r"(?:The term )?[“\"]([^”\"]{2,60})[”\"],? ?(?:shall|means|has|will|is|refers|includes)"
 )
 _NAME = re.compile(r"(?!The |This )[^\W\d_]{3}[\w ,&’'/-]{1,70}")
+_DETERMINER = re.compile(r"\b(the|an?|your|this|is|are)\b", re.IGNORECASE)
 _RUN_IN_END = re.compile(r":\s|\s[-–]\s|\s?—")
 
 
@@ -250,9 +251,10 @@ def _clause(block: Block, n: int, number: Number, body: Style, whole: bool) -> H
         title = defined[1]
     elif not title and whole and len(number.rest) < 80 and is_title_case(number.rest):
         title = plain(number.rest) if number.worded or number.readings[0].scheme == DECIMAL else ""
-    elif title and not is_title_case(title) and title.count(" ") > 3:
-        title = ""
-    text = plain(f"{number.label} {title}") if title and _could_head(title, None) else ""
+    elif title and not is_title_case(title) and (title.count(" ") > 3 or _DETERMINER.search(title)):
+        title = ""  # A short sentence, such as a step of a procedure.
+    is_footnote = 0 < block.rows[n].size < 0.9 * body.size or number.readings[0].scheme == "()"
+    text = plain(f"{number.label} {title}") if not is_footnote and _could_head(title, None) else ""
     return Heading(block.page.number, block.start + n, text, body, number, run_in=True)
 
 

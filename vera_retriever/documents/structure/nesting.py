@@ -9,6 +9,7 @@ from vera_retriever.documents.structure.headings import Heading
 from vera_retriever.text.labels import comparable, without_units
 from vera_retriever.text.numbering import ATTACHMENT, DECIMAL, DIVISIONS, Number, Reading
 
+DEEPEST = 10
 MOST_SKIPPED = 4
 """How far a number may jump and still be of the same series."""
 
@@ -60,7 +61,7 @@ class OpenSections:
             )
         else:
             depth = self._by_style(heading)
-        self._open[depth:] = [_Open(heading, *reading)]
+        self._open[min(depth, DEEPEST - 1) :] = [_Open(heading, *reading)]
 
     def _first(self, matches: Callable[[_Open], object], start: int = 0) -> int:
         return next((n for n in range(start, len(self._open)) if matches(self._open[n])), len(self._open))
@@ -108,7 +109,13 @@ class OpenSections:
         if parent := self._past_last(lambda other: _is_parent(other, reading)):
             return parent
         depth = self._first(lambda other: _is_former_parent(other, reading))
+        # A list may start within a clause that is numbered alike, but not within such a list.
+        fellows = [
+            n for n, other in enumerate(self._open) if other.scheme == scheme and len(other.value) == 1
+        ]
         starts_list = value == (1,) and heading.run_in
+        if starts_list and fellows and (len(fellows) > 1 or scheme != DECIMAL):
+            depth = min(depth, fellows[-1])
         if not starts_list and (heading.text or scheme != DECIMAL):
             depth = min(depth, self._first(lambda other: other.scheme == scheme and not other.heading.level))
         fixed = self._past_last(
