@@ -41,7 +41,7 @@ class Line:
         phrases = self.phrases
         if len(phrases) > 1:
             # A bullet stands off from its text, and justified prose has wide spaces of its own.
-            numbered = _SECTION_NUMBER.fullmatch(phrases[0].text) and self.bold
+            numbered = _SECTION_NUMBER.fullmatch(phrases[0].text) and (self.bold or phrases[-1].is_prose)
             cells = (
                 phrases[1:]
                 if (numbered or MARKER.fullmatch(phrases[0].text)) and not phrases[1].is_number

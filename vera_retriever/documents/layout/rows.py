@@ -4,16 +4,18 @@ from collections import defaultdict
 from operator import attrgetter
 from statistics import median
 
-from vera_retriever.documents.layout.blanks import mark_blanks
 from vera_retriever.documents.layout.blocks import Block, Body, group_blocks
 from vera_retriever.documents.layout.columns import link_wrapped_lines, split_columns
-from vera_retriever.documents.layout.grids import find_grids, join_rules
 from vera_retriever.documents.layout.initials import join_initials
 from vera_retriever.documents.layout.lines import Line, join_lines
-from vera_retriever.documents.layout.table_cells import rows_with_cells
+from vera_retriever.documents.layout.tables.frames import find_framed
+from vera_retriever.documents.layout.tables.regions import rejoin_headers
+from vera_retriever.documents.layout.tables.rulings import Rulings
+from vera_retriever.documents.layout.tables.table import TableRow, read_table
+from vera_retriever.documents.layout.tables.turned import stand_up
 from vera_retriever.documents.phrases import Phrase
 from vera_retriever.documents.rects import Rect, as_box, bounds, holds, upright
-from vera_retriever.pages import Row
+from vera_retriever.pages import Cell, Row
 from vera_retriever.text.sentences import ends_sentence
 
 
@@ -32,7 +34,7 @@ def lay_out(
     rows: list[Row] = []
     for number, block in enumerate(_blocks(phrases, rules, insets)):
         if block.kind == "table":
-            rows += rows_with_cells(mark_blanks(block.lines), number, width, height)
+            rows += [_table_row(row, number, width, height) for row in block.rows]
         else:
             rows += [
                 Row(
@@ -48,6 +50,11 @@ def lay_out(
     return tuple(rows)
 
 
+def _table_row(row: TableRow, block: int, width: float, height: float) -> Row:
+    cells = tuple([Cell(text, as_box(box, width, height), columns) for text, box, columns in row.cells])
+    return Row(row.text, as_box(row.box, width, height), block, "table", cells=cells, is_header=row.is_header)
+
+
 def _is_label(phrase: Phrase, figure: Rect) -> bool:
     """An image's bounds may reach under the prose beside it."""
     return (
@@ -60,7 +67,7 @@ def _is_label(phrase: Phrase, figure: Rect) -> bool:
 def _blocks(phrases: list[Phrase], rules: list[Rect], insets: list[Block]) -> list[Block]:
     """The blocks of the commonest direction, with the insets and the text of other directions among them."""
     by_turn = defaultdict(list)
-    for phrase in phrases:
+    for phrase in stand_up(phrases, rules):
         by_turn[phrase.turn].append(phrase)
     turns = sorted(by_turn, key=lambda turn: -sum([len(phrase.text) for phrase in by_turn[turn]]))
     if not turns:
@@ -79,22 +86,21 @@ def _upright_blocks(phrases: list[Phrase], rules: list[Rect]) -> list[Block]:
     phrases = join_initials(sorted(phrases, key=attrgetter("baseline", "left")))
     link_wrapped_lines(phrases)
     body = _body(phrases)
-    rules = [upright(rule, turn) for rule in rules] if turn else rules
-    grids = list(find_grids(phrases, rules))
-    ruled = {phrase for inside, _ in grids for phrase in inside}
-    blocks = _flowing_blocks([phrase for phrase in phrases if phrase not in ruled], body, rules)
-    for _, rows in grids:
-        table = Block("table", rows)
+    rulings = Rulings.of([upright(rule, turn) for rule in rules] if turn else rules)
+    framed = list(find_framed(phrases, rulings))
+    ruled = {phrase for lines in framed for line in lines for phrase in line.phrases}
+    blocks = _flowing_blocks([phrase for phrase in phrases if phrase not in ruled], body, rulings)
+    for lines in framed:
+        table = Block("table", lines, read_table(lines, rulings))
         blocks.insert(_position(blocks, [table], turn), table)
     return blocks
 
 
-def _flowing_blocks(phrases: list[Phrase], body: Body, rules: list[Rect]) -> list[Block]:
-    rules = [rule for rule in rules if rule[2] - rule[0] > 10]  # Only those that run along the lines.
-    regions = split_columns(phrases, join_rules(rules))
+def _flowing_blocks(phrases: list[Phrase], body: Body, rulings: Rulings) -> list[Block]:
+    regions = split_columns(phrases, [(left, y, right, y) for y, left, right in rulings.floors])
     blocks: list[Block] = []
-    for region in regions:
-        first, *rest = group_blocks(join_lines(region), body, rules)
+    for region in rejoin_headers(regions):
+        first, *rest = group_blocks(join_lines(region), body, rulings)
         # A paragraph that narrows to pass a figure lies in two regions.
         if (
             blocks

@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 import pymupdf
 
-from vera_retriever.documents.layout.grids import frame_sides
 from vera_retriever.documents.layout.sidebars import mark_sidebars
 from vera_retriever.documents.options import check_pixels
 from vera_retriever.documents.pdf.ink import Ink
@@ -20,6 +19,7 @@ from vera_retriever.documents.pdf.pictures import (
     find_outlines,
     sort_paths,
 )
+from vera_retriever.documents.pdf.rules import find_rules, fit_strokes
 from vera_retriever.documents.pdf.stored_lines import Json
 from vera_retriever.documents.pdf.textlayer import TextLayer
 from vera_retriever.documents.pdf.tracking import join_letters
@@ -87,6 +87,7 @@ def inspect_page(content: pymupdf.DisplayList) -> Inspection:
     )
     phrases, garbled = _visible_text(content, layer, ink)
 
+    fit_strokes(content, layer.blocks)
     paths = sort_paths(layer.blocks)
     phrases_at = Nearby(phrases, attrgetter("box"))
     mark_sidebars(phrases_at, paths.boxes)
@@ -125,7 +126,7 @@ def inspect_page(content: pymupdf.DisplayList) -> Inspection:
     # On a scan or a slide, the picture is the page: its words have headings and paragraphs like any others.
     figures = [] if is_scan else [rect for rect in pictures if area(rect) < 0.7 * area(page)]
     resolution = max(images.values()) if is_scan else None
-    rules = paths.rules + frame_sides(layer.blocks)
+    rules = find_rules(layer.blocks)
     return Inspection(
         width, height, phrases, rules, pictures, figures, unread, resolution, need, scanner_text
     )

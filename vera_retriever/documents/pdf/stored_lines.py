@@ -1,6 +1,7 @@
 """A line of text as MuPDF extracts it, measured with the page turned to make it upright."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from vera_retriever.text.scripts import RIGHT_TO_LEFT
 
 Json = dict[str, Any]
 Stretch = tuple[float, float]
+
+_DECIMAL = re.compile(r"\d\.\d")
 
 
 class Segment(NamedTuple):
@@ -121,6 +124,10 @@ class StoredLine:
             ):
                 glyphs.append(segment)  # Fake bold draws a glyph again, a hair to one side.
         for position, extra in extras if glyphs else ():
+            # InDesign stores a decimal point as ". " where the same glyph makes the table's dot leaders.
+            around = "".join([glyph.text for glyph in glyphs[max(position - 2, 0) : position + 1]])
+            if extra.text == " " and _DECIMAL.fullmatch(around):
+                continue
             # In a line that MuPDF has reversed, they come before their glyph, not after it.
             follows = (
                 position < len(glyphs) and glyphs[position].start < extra.start - 0.1 < glyphs[position].end

@@ -25,6 +25,7 @@ _PAINTED = mupdf.FZ_STEXT_FILLED | mupdf.FZ_STEXT_STROKED | mupdf.FZ_STEXT_CLIPP
 _SMALLEST = 1.5  # Points. Smaller text is a speck.
 _LETTER_GAP = 0.55  # Ems. A longer stretch with no ink may be a letter that does not show.
 _STUTTER = re.compile(r"(\S)\1+(\S)\2+(\S)\3")
+_SPLIT_NUMBER = re.compile(r"\d\. \d")
 
 
 class TextLayer:
@@ -111,7 +112,9 @@ class TextLayer:
             return [line.whole()] if ink.shows(line.bbox) and not any(hidden) else []
         text = line.text
         reordered = not text.isascii() and RIGHT_TO_LEFT.search(text)
-        if not (by_character or any(hidden) or reordered or _STUTTER.search(text)):
+        if not (
+            by_character or any(hidden) or reordered or _STUTTER.search(text) or _SPLIT_NUMBER.search(text)
+        ):
             if whole := _unbroken(line, line.whole(), ink):
                 return [whole]
             words = [line.segment(word[4] + " ", word[:4]) for word in self._words[line.place]]

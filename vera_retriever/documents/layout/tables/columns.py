@@ -1,0 +1,113 @@
+"""A table's columns: the fewest gutters that part every two neighbours on a line."""
+
+from bisect import bisect_left, bisect_right, insort
+from collections import defaultdict
+from itertools import pairwise
+from typing import NamedTuple
+
+from vera_retriever.documents.layout.tables.pieces import Piece, space_near
+from vera_retriever.documents.layout.tables.rulings import Rulings
+from vera_retriever.documents.phrases import NUMBER
+
+_Strip = tuple[float, float]
+
+
+class Column(NamedTuple):
+    left: float
+    right: float
+    """Of the pieces that lie in it alone."""
+    holds_values: bool
+
+    @property
+    def middle(self) -> float:
+        return (self.left + self.right) / 2
+
+
+def find_columns(lines: list[list[Piece]], rulings: Rulings, may_cut: bool) -> list[Column]:
+    """Also tells each piece its columns, and cuts numbers that stood too close to be read apart."""
+    gutters = _gutters(lines, rulings)
+    for line in lines if may_cut else ():
+        line[:] = [part for piece in line for part in _cut_numbers(piece, gutters)]
+    while True:
+        own: list[list[Piece]] = [[] for _ in range(len(gutters) + 1)]
+        for line in lines:
+            for piece in line:
+                slack = min(0.3 * piece.size, (piece.right - piece.left) / 2)
+                piece.first = bisect_left(gutters, piece.left + slack)
+                piece.last = max(bisect_left(gutters, piece.right - slack), piece.first)
+                if piece.first == piece.last:
+                    own[piece.first].append(piece)
+        if all(own):
+            break
+        gutters = [gutters[index] for index, pieces in enumerate(own) if pieces and index < len(gutters)]
+        gutters = gutters if own[-1] else gutters[:-1]
+    return [
+        Column(
+            min([piece.left for piece in pieces]),
+            max([piece.right for piece in pieces]),
+            2 * sum([piece.is_value for piece in pieces]) >= len(pieces) - 1
+            and any(p.is_value for p in pieces),
+        )
+        for pieces in own
+    ]
+
+
+def _gutters(lines: list[list[Piece]], rulings: Rulings) -> list[float]:
+    gaps = [(a, b) for line in lines for a, b in pairwise(line) if a.right < b.left]
+    walls = {x for a, b in gaps for x in rulings.walls_between(a.right - 1, b.left + 1, b.y)}
+    # A piece alone on its line may be a title or a long label, so it has no say.
+    cover = _Cover([piece for line in lines if len(line) > 1 for piece in line])
+    gutters = sorted(walls)
+    for before, after in sorted(gaps, key=lambda gap: gap[1].left):
+        if not _between(gutters, before, after):
+            strip = min(reversed(cover.strips(before.right, after.left)), key=cover.crossings)
+            insort(gutters, sum(strip) / 2)
+    while True:
+        parted = defaultdict(list)
+        for gap in gaps:
+            if len(found := _between(gutters, *gap)) == 1:
+                parted[found[0]].append(gap)
+        # A wide space in one cell runs through more text, on other lines, than it parts.
+        merits = [1 if x in walls else len(parted[x]) - max(cover.crossings((x, x)), 0.5) for x in gutters]
+        around = zip([0, *merits], merits, [*merits[1:], 0], strict=False)
+        weakest = {
+            x for x, (a, merit, b) in zip(gutters, around, strict=False) if merit < min(a, 0) and merit <= b
+        }
+        if not weakest:
+            return sorted([x if x in walls else cover.clearest(parted[x], x) for x in gutters])
+        gutters = [x for x in gutters if x not in weakest]
+
+
+class _Cover:
+    """How many pieces lie across each upright strip of a table."""
+
+    def __init__(self, pieces: list[Piece]) -> None:
+        self._lefts = sorted([piece.left for piece in pieces])
+        self._rights = sorted([piece.right for piece in pieces])
+        self._edges = sorted({*self._lefts, *self._rights})
+
+    def strips(self, left: float, right: float) -> list[_Strip]:
+        return list(pairwise(self._edges[bisect_left(self._edges, left) : bisect_right(self._edges, right)]))
+
+    def crossings(self, strip: _Strip) -> int:
+        x = sum(strip) / 2
+        return bisect_left(self._lefts, x) - bisect_right(self._rights, x)
+
+    def clearest(self, gaps: list[tuple[Piece, Piece]], otherwise: float) -> float:
+        """The middle of the widest strip, among those in all the gaps that the fewest pieces cross."""
+        strips = self.strips(max([a.right for a, _ in gaps]), min([b.left for _, b in gaps]))
+        best = min(strips, key=lambda strip: (self.crossings(strip), strip[0] - strip[1]), default=None)
+        return sum(best) / 2 if best else otherwise
+
+
+def _between(gutters: list[float], before: Piece, after: Piece) -> list[float]:
+    return gutters[bisect_left(gutters, before.right - 1) : bisect_right(gutters, after.left + 1)]
+
+
+def _cut_numbers(piece: Piece, gutters: list[float]) -> list[Piece]:
+    crossed = gutters[bisect_left(gutters, piece.left) : bisect_left(gutters, piece.right)]
+    if not crossed or not NUMBER.fullmatch(piece.text.rpartition(" ")[2]):
+        return [piece]
+    cuts = sorted({space_near(piece, x, x, 2.0) for x in crossed} - {0})
+    parts = piece.cut(cuts)
+    return parts if all(part.is_value for part in parts[1:]) and NUMBER.fullmatch(parts[0].text) else [piece]
