@@ -137,10 +137,8 @@ def _position(blocks: list[Block], inset: list[Block], turn: int) -> int:
     in_column = [
         start for start in starts if any(line.left < right and line.right > left for line in start[2])
     ]
-    above = [start[:2] for start in in_column if start[0] <= top]
-    below = [start[:2] for start in in_column if start[0] > top]
     if not in_column:
         return len(blocks)
-    if below and (not above or min(below)[1] <= max(above)[1] + 1):
-        return min(below)[1]
-    return max(above)[1] + 1 if above else 0
+    after = max([index + 1 for baseline, index, _ in in_column if baseline <= top], default=0)
+    before = min([index for baseline, index, _ in in_column if baseline > top], default=after)
+    return min(before, after) if after else before
