@@ -16,6 +16,7 @@ class Reply:
     reasoning: str = ""
     silent: bool = False
     endless: bool = False
+    pause: float = 0.0
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -45,6 +46,7 @@ class Handler(BaseHTTPRequestHandler):
         while True:
             for piece in re.findall("(?s).{1,3}", reply.text):
                 self.send({"content": piece})
+                self.server.done.wait(reply.pause)
             if not reply.endless:
                 break
         self.send({}, reply.finish)

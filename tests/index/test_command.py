@@ -43,7 +43,16 @@ def test_search_writes_json_a_page_and_a_highlighted_copy(vera, tmp_path):
     )
     found = json.loads(out)
     assert (status, len(found), found[0]["page"]) == (0, 2, 2)
-    assert list(found[0]) == ["text", "source", "page", "boxes", "score", "title", "section", "in_context"]
+    assert list(found[0])[:8] == [
+        "text",
+        "source",
+        "page",
+        "boxes",
+        "score",
+        "title",
+        "section",
+        "in_context",
+    ]
     assert "21.5%" in (tmp_path / "e.html").read_text(encoding="utf-8")
     with pymupdf.open(tmp_path / "e.pdf") as copy:
         page = copy[1]

@@ -189,7 +189,7 @@ def test_bad_arguments_get_one_line(tiny_folder, tmp_path):
 @pytest.mark.slow
 def test_the_package_needs_none_of_the_other_dependencies():
     absent = (
-        "lancedb pyarrow pymupdf pydantic matplotlib obstore platformdirs accelerate ray gradio"
+        "lancedb pyarrow pymupdf pydantic matplotlib obstore platformdirs accelerate ray fastapi"
         " onnx onnxruntime ml_dtypes"
     )
     program = f"""

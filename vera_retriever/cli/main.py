@@ -8,12 +8,12 @@ import sys
 import typer
 
 from vera_retriever.cli.analyse import analyse
-from vera_retriever.cli.app import open_app
 from vera_retriever.cli.calibrate import calibrate
 from vera_retriever.cli.evaluate import evaluate
 from vera_retriever.cli.indexing import add_files, delete_documents, list_documents
 from vera_retriever.cli.query import query
 from vera_retriever.cli.read import read
+from vera_retriever.cli.serving import open_app, serve, serve_mcp
 from vera_retriever.cli.terminal import PrintableFormatter, show_error
 from vera_retriever.errors import VERAError
 
@@ -34,6 +34,8 @@ app.command()(calibrate)
 app.command("eval")(evaluate)
 app.add_typer(analyse, name="analyse")
 app.command("app")(open_app)
+app.command()(serve)
+app.command("mcp")(serve_mcp)
 
 
 def main() -> None:
@@ -41,7 +43,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")  # A document's letters may be any; a pipe's default may not.
     if logging.lastResort:
         logging.lastResort.setFormatter(PrintableFormatter())
-    # Being stopped, like Ctrl+C, must still remove a temporary index and the app's uploads.
+    # Being stopped, like Ctrl+C, must still remove a temporary index.
     for stop in {"SIGTERM", "SIGHUP", "SIGQUIT"} & set(dir(signal)):
         if signal.getsignal(signal.Signals[stop]) != signal.SIG_IGN:  # As nohup leaves it.
             signal.signal(signal.Signals[stop], signal.default_int_handler)

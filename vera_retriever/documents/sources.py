@@ -126,6 +126,8 @@ def _flatten(item: Any) -> Iterator[Any]:
 
 
 def _expand(item: Any, skipped: set[Path]) -> list[Source]:
+    if isinstance(item, Source):
+        return [item]
     if isinstance(item, str | os.PathLike):
         return _from_path(os.fspath(item), skipped)
     return [_from_file(item) if hasattr(item, "read") else _from_bytes(bytes(item))]

@@ -92,7 +92,9 @@ class Evidence:
 
     def to_dict(self) -> dict[str, Any]:
         names = "text", "source", "page", "boxes", "score", "title", "section", "in_context"
-        fields = {name: getattr(self, name) for name in names}
+        fields = {name: getattr(self, name) for name in (*names, "document_id", "page_label")}
+        if self.table is not None:
+            fields["table"] = self.table.to_dict()
         if self.continuation is not None:
             fields["continuation"] = self.continuation.to_dict()
         return fields

@@ -60,11 +60,15 @@ def cite(source: str, page_label: str | None) -> str:
     return source if page_label is None else f"{source}, page {page_label}"
 
 
-def to_base64(image: Image.Image) -> str:
-    """`image` as a JPEG, which is small for photographs and scans and quick to write."""
+def to_jpeg(image: Image.Image) -> bytes:
+    """JPEG is small for photographs and scans and quick to write."""
     file = io.BytesIO()
     image.save(file, "JPEG", quality=88, subsampling=0)
-    return base64.b64encode(file.getvalue()).decode()
+    return file.getvalue()
+
+
+def to_base64(image: Image.Image) -> str:
+    return base64.b64encode(to_jpeg(image)).decode()
 
 
 def to_data_url(image: Image.Image) -> str:

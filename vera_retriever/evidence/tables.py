@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from vera_retriever.pages import Box, Cell
 from vera_retriever.units.unit import Unit
@@ -41,6 +42,10 @@ class Table:
             group = row.group
             lines.append(_line(tuple(cell.text for cell in row.cells)))
         return "\n".join(lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = [{"group": row.group, "cells": [cell.text for cell in row.cells]} for row in self.rows]
+        return {"title": self.title, "units": self.units, "columns": list(self.columns), "rows": rows}
 
 
 def _line(texts: tuple[str, ...]) -> str:

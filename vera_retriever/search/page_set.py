@@ -51,8 +51,8 @@ class PagePicture:
     def pdf(self) -> bytes:
         return self.load()
 
-    def draw(self) -> Image:
-        scale = PICTURE_PIXELS / max(self.width, self.height)
+    def draw(self, long_side: int = PICTURE_PIXELS) -> Image:
+        scale = long_side / max(self.width, self.height)
         size = max(round(self.width * scale), 1), max(round(self.height * scale), 1)
         return render_page(self.pdf, self.number, size)
 

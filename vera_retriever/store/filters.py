@@ -39,7 +39,7 @@ def _clause(key: str, value: Any) -> RecordPredicate:
         parts = [compile_filter(part) for part in _require_list(key, value)]
         combine = all if key == "$and" else any
         return lambda record: combine(part(record) for part in parts)
-    if key.startswith("$"):
+    if key.startswith("$") and key != "$id":
         raise UsageError(f"Unknown filter operator {key!r}. Filters are joined by $and, $or and $not.")
     conditions = value if isinstance(value, dict) and value else {"$eq": value}
     tests = [_test(name, operand) for name, operand in conditions.items()]
@@ -68,6 +68,8 @@ def _test(name: str, operand: Any) -> Callable[[list[Any]], bool]:
 
 def _values(record: DocumentRecord, key: str) -> list[Any]:
     """A list counts as itself and as each of its items; a missing key counts as None."""
+    if key == "$id":
+        return [record.id]
     if key == "source" and key not in record.metadata:
         return [record.source]
     value = record.metadata.get(key)

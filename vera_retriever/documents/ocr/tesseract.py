@@ -42,6 +42,12 @@ def why_unavailable(language: str) -> str | None:
     return None
 
 
+def installed_languages() -> list[str]:
+    """The codes that `ocr_language` may name here."""
+    packs = _installed_packs() if shutil.which(PROGRAM) else []
+    return [pack for pack in packs if pack not in ("osd", "equ")]
+
+
 def _installed_packs() -> list[str]:
     command = [PROGRAM, "--list-langs"]
     listing = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)

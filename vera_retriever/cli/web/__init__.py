@@ -1,1 +1,0 @@
-"""The Gradio app behind `vera app`. Importing its modules needs the `app` extra."""
