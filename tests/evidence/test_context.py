@@ -141,6 +141,21 @@ def test_the_sentence_that_leads_in_names_a_table_and_its_units_reach_no_further
     assert (north.title, north.units) == ("", "")
 
 
+def test_units_that_repeat_as_a_running_header_still_count():
+    page = page_of(1, ("margin", "(in millions)"), "*; 2023; 2024", "Fuel; 110; 120")
+    assert found(Document("made", b"", (page,)), "Fuel").table.units == "in millions"
+
+
+def test_captions_over_their_tables_do_not_name_the_table_before():
+    first = ("text", "Table 1: Fuel."), "*; 2023; 2024", "Oil; 110; 120"
+    second = ("text", "Table 2: Wages."), "*; 2023; 2024", "Crew; 210; 220"
+    document = Document("made", b"", (page_of(1, *first, *second),))
+    assert [found(document, row).table.title for row in ("Oil", "Crew")] == [
+        "Table 1: Fuel",
+        "Table 2: Wages",
+    ]
+
+
 def test_a_piece_of_a_long_chart_comes_with_its_caption_and_all_its_words():
     labels = [("figure", f"Harbour number {n} of the northern coast {n}0") for n in range(20)]
     page = page_of(1, *labels, ("text", "Figure 3. Calls by harbour."), pictures=(Box(0, 0.09, 1, 0.499),))

@@ -8,7 +8,7 @@ from itertools import pairwise
 from vera_retriever.pages import Page
 from vera_retriever.text.labels import comparable, without_units
 from vera_retriever.text.scripts import RIGHT_TO_LEFT
-from vera_retriever.text.sentences import sentence_starts
+from vera_retriever.text.sentences import ends_sentence, sentence_starts
 from vera_retriever.units.figures import with_figures
 from vera_retriever.units.paragraphs import Paragraph, gather_paragraphs
 from vera_retriever.units.tables import describe_table
@@ -18,7 +18,7 @@ from vera_retriever.units.unit import LONGEST, SHORT_TITLE, Part, Unit
 def split_units(pages: Sequence[Page]) -> list[Unit]:
     """The units of some pages of one document, in reading order."""
     units: list[Unit] = []
-    paragraphs = gather_paragraphs(pages)
+    paragraphs, by_number = gather_paragraphs(pages), {page.number: page for page in pages}
     section: tuple[str, ...] = ()
     loose, last_page = "", 0  # A heading that opens no section serves to the end of its page.
     for number, paragraph in enumerate(paragraphs):
@@ -31,7 +31,8 @@ def split_units(pages: Sequence[Page]) -> list[Unit]:
         last_page = paragraph.places[-1].page
         found = list(_cut(paragraph, number, section[-1] if section else loose, section))
         if paragraph.kind == "table":
-            found = describe_table(found, paragraph, units, after)
+            running = [row.text for row in by_number[page].rows if row.kind == "margin"]
+            found = describe_table(found, paragraph, units, after, running)
         elif _is_heading(paragraph, section, after):
             found = [replace(unit, introduces=True) for unit in found]
         if paragraph.kind == "heading":
@@ -42,11 +43,14 @@ def split_units(pages: Sequence[Page]) -> list[Unit]:
 
 def _is_heading(paragraph: Paragraph, section: tuple[str, ...], after: Paragraph | None) -> bool:
     """Whether it names its section, or stands out above text. What stands out above nothing may be a fact."""
-    if len(paragraph.text) > SHORT_TITLE or paragraph.kind not in ("heading", "text"):
+    if len(paragraph.places) > 5 or paragraph.kind not in ("heading", "text"):
         return False
     own = comparable(without_units(paragraph.text)) if section else ""
-    if own and own == comparable(without_units(section[-1])):
+    name = comparable(without_units(section[-1])) if section else ""
+    if own and own == name:
         return True
+    if name and name in own and len(own) < len(name) + 90 and after and after.kind == "table":
+        return not ends_sentence(paragraph.text)  # With its company and its period.
     if paragraph.kind != "heading" or after is None:
         return False
     return after.kind != "heading" or bool(own and own in comparable(section[-1]))

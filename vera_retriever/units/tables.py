@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
+from textwrap import shorten
 
 from vera_retriever.pages import Box
 from vera_retriever.text.labels import COMPANY, TABLE_CAPTION, comparable, plain, units_in, without_units
@@ -13,19 +14,29 @@ from vera_retriever.units.unit import Unit
 
 LABEL_REACH = 0.07
 """How far above a table its loose column labels may stand, as a share of the page."""
+CAPTION_REACH = 0.04
+LONGEST_TITLE = 300
 INDENT = 0.004
-LOOKS_BACK = 6
+LOOKS_BACK = 8
 """Units before a table in which its title and units are sought."""
 
 _LEADS_IN = re.compile(r"\b(tables?|follow(s|ing)|below)\b|[:：]$", re.IGNORECASE)
+_REMARK = re.compile(r"\([^()]{1,40}\)")
 _TOTAL = re.compile(r"(sub-?)?total\b|net cash\b|summe\b|gesamt|合计|合計", re.IGNORECASE)
 _YEAR = re.compile(r"(FY ?)?(19|20)\d\d")
 
 
 def describe_table(
-    rows: list[Unit], table: Paragraph, before: Sequence[Unit], after: Paragraph | None
+    rows: list[Unit],
+    table: Paragraph,
+    before: Sequence[Unit],
+    after: Paragraph | None,
+    running: Sequence[str],
 ) -> list[Unit]:
-    """`rows`, each with what it needs. `before` and `after` are what stands around the table."""
+    """`rows`, each with what it needs. `before` and `after` are what stands around the table.
+
+    `running` is its page's running header, which may give the units.
+    """
     flagged = {(page, row.box) for page, row in table.places if row.is_header}
     heads = [(row.page, row.parts[0].box) in flagged for row in rows]
     preface = len(list(takewhile(lambda n: _is_preface(rows, heads, n), range(min(len(rows) - 1, 4)))))
@@ -37,9 +48,13 @@ def describe_table(
         header, title, units = earlier.header, earlier.table_title, earlier.table_units
     else:
         header = () if any(heads) else _labels_above(rows[0], above)
-        title = _title(rows[:preface], above[len(header) :], rows[-1], after)
+        previous = near[-len(above) - 1] if len(above) < len(near) else None
+        title = _own_title(rows[:preface]) or _caption(rows, above, previous, after)
+        title = title or _lead_in(above[len(header) :], rows[0].heading)
         top = [row for n, row in enumerate(rows[:8]) if n < preface or heads[n] or _is_label(row)]
-        units = _units([*header, *top], above, rows[0].section)
+        units = _units([*header, *top], above, rows[0].section) or next(
+            filter(None, map(units_in, running)), ""
+        )
     described: list[Unit] = []
     groups = _Groups()
     for n, row in enumerate(rows):
@@ -86,7 +101,12 @@ def _interrupted(rows: Sequence[Unit], near: Sequence[Unit]) -> Unit | None:
             aligned = abs(mine.parts[0].box.x1 - theirs.parts[0].box.x1) < 0.02
             fits = aligned and len(mine.cells) == len(theirs.cells) > 1 and rows[0].page - unit.page <= 1
             return unit if fits and unit.header and not unit.span else None
-        if len(unit.text) > 200 or unit.text.endswith(".") or TABLE_CAPTION.match(unit.text):
+        if (
+            len(unit.text) > 200
+            or unit.text.endswith(".")
+            or units_in(unit.text)
+            or TABLE_CAPTION.match(unit.text)
+        ):
             break
     return None
 
@@ -111,31 +131,40 @@ def _labels_above(first: Unit, above: Sequence[Unit]) -> tuple[Unit, ...]:
     return tuple(takewhile(is_label, above))[::-1]
 
 
-def _title(preface: Sequence[Unit], above: Sequence[Unit], last: Unit, after: Paragraph | None) -> str:
-    """Its own first rows, its caption, a heading right above, or the sentence that leads in to it."""
-    lines = [without_units(row.text) for row in preface]
-    if own := plain(" ".join(line for line in lines if not COMPANY.match(line))):
-        return own
-    above = [unit for unit in above if without_units(unit.text)]
-    paragraph = [unit for unit in above if unit.paragraph == above[0].paragraph][::-1]
-    opening = next(
-        (u for u in (*paragraph[:1], *above[1:2]) if u.joint == "\n" and _is_caption(u.text)), None
-    )
-    below = after if after and after.places[0].page == last.page and _is_caption(after.text) else None
-    # Where captions stand under tables, the one above belongs to the table before.
-    if below and (
-        not opening or _gap(last.parts[0].box, below.places[0].row.box) < 0.02 < _distance(opening, last)
-    ):
-        return plain(below.text[:300])
-    if opening:
-        return plain(" ".join(u.text for u in above[::-1] if u.paragraph == opening.paragraph)[:300])
-    if not paragraph:
-        return ""
-    nearest = paragraph[-1]
-    if nearest.introduces or nearest.kind == "heading":
-        is_section = comparable(without_units(last.heading)) in comparable(nearest.text)
-        return plain(without_units(last.heading if is_section and last.heading else nearest.text))
-    return next((plain(without_units(u.text)) for u in paragraph[::-1][:3] if _LEADS_IN.search(u.text)), "")
+def _own_title(preface: Sequence[Unit]) -> str:
+    lines = (without_units(row.text) for row in preface)
+    return plain(" ".join(line for line in lines if not COMPANY.match(line)))
+
+
+def _caption(
+    rows: Sequence[Unit], above: Sequence[Unit], previous: Unit | None, after: Paragraph | None
+) -> str:
+    """ "Table 2: …", over the table or under it. One between two tables belongs to the nearer."""
+    nearest = list(dict.fromkeys(unit.paragraph for unit in above))[:2]
+    paragraphs = ([unit for unit in above[::-1] if unit.paragraph == number] for number in nearest)
+    over = next((units for units in paragraphs if units[0].joint == "\n" and _is_caption(units[0].text)), [])
+    text = " ".join(unit.text for unit in over)
+    if after and after.places[0].page == rows[-1].page and _is_caption(after.text):
+        claimed = (
+            over
+            and previous
+            and previous.page == over[0].page
+            and _gap(previous.parts[0].box, over[0].parts[0].box)
+            < _gap(over[-1].parts[-1].box, rows[0].parts[0].box)
+        )
+        if (claimed or not over) and _gap(rows[-1].parts[0].box, after.places[0].row.box) < CAPTION_REACH:
+            text = after.text
+    return plain(shorten(text, LONGEST_TITLE, placeholder="…"))
+
+
+def _lead_in(above: Sequence[Unit], heading: str) -> str:
+    """A heading right above the table, or the sentence that announces it."""
+    above = [unit for unit in above if without_units(unit.text) and not _REMARK.fullmatch(unit.text)]
+    if above and (above[0].introduces or above[0].kind == "heading"):
+        text, heading = without_units(above[0].text), without_units(heading)
+        return plain(heading if heading and comparable(heading) in comparable(text) else text)
+    sentences = (unit.text for unit in above[:3] if unit.paragraph == above[0].paragraph)
+    return plain(without_units(next(filter(_LEADS_IN.search, sentences), "")))
 
 
 def _is_caption(text: str) -> bool:
@@ -146,10 +175,6 @@ def _is_caption(text: str) -> bool:
 
 def _gap(upper: Box, lower: Box) -> float:
     return abs(lower.y0 - upper.y1)
-
-
-def _distance(caption: Unit, last: Unit) -> float:
-    return _gap(caption.parts[-1].box, last.parts[0].box)
 
 
 def _units(top: Sequence[Unit], above: Sequence[Unit], section: Sequence[str]) -> str:

@@ -22,7 +22,7 @@ from vera_retriever.text.labels import (
 from vera_retriever.text.numbering import ATTACHMENT, DECIMAL, Number, leading_number
 from vera_retriever.text.sentences import ends_clause, ends_sentence, sentence_starts
 
-LONGEST = 160
+LONGEST = 240
 
 _MARKS = re.compile(r"#{1,6}(?=\s)")
 _CONTENTS = re.compile(r"(tableof)?contents|index|inhalt(sverzeichnis)?|sommaire|目[录錄次]")
@@ -71,7 +71,8 @@ def find_headings(blocks: Sequence[Block], body: Style) -> list[Heading]:
         if n == taken or comparable(block.text) in running or block.kind == "figure":
             continue
         if _CONTENTS.fullmatch(comparable(block.rows[0].text)):
-            in_contents = not block.rows[0].span
+            numbered = sum(bool(leading_number(row.text)) for row in block.page.rows)
+            in_contents = not block.rows[0].span and (numbered > 2 or _lists_pages(block))
         elif in_contents and block.opens_page:
             in_contents = _lists_pages(block)
         if in_contents:
@@ -109,7 +110,11 @@ def _standing_alone(
     if first.span and block.kind == "heading" and (marks := _MARKS.match(block.text)):
         text = plain(block.text)[:LONGEST]
         return Heading(*place, text, Style(), leading_number(text), level=len(marks[0]))
-    if len(block.rows) > 3 or len(block.text) > LONGEST + 60 or not after:
+    if (
+        not after
+        or len(block.rows) > (5 if after[0].kind == "table" else 3)
+        or len(block.text) > LONGEST + 120
+    ):
         return None
     text = _title_among(block.rows)
     style, number = style_of(first, text, body), leading_number(text)
@@ -118,6 +123,7 @@ def _standing_alone(
     stands_out = block.kind == "heading" or (
         all(row.bold for row in block.rows if without_units(row.text)) and not body.bold
     )
+    stands_out |= first.bold and style.centred and _table_follows(after)
     if number:
         lettered = number.readings[-1].scheme == ".A" and number.rest and not ends_clause(block.text)
         if not (stands_out or number.worded or lettered) or (_run_in_title(number.rest) and not first.bold):
@@ -129,7 +135,9 @@ def _standing_alone(
         return Heading(*place, text, style, number, opens_page=block.opens_page)
     if _CLOSING.match(text):
         return Heading(*place, "" if len(text) > 16 else text, style, reach="signatures")
-    is_statement = after[0].kind == "table" and not first.span and (block.opens_page or style.centred)
+    is_statement = _table_follows(after) and not first.span and (block.opens_page or style.centred)
+    if len(text) > 160 and not is_statement:
+        return None
     if marked or (body.is_larger(style) and not is_statement) or not _has_body(block, after):
         return None
     shouted = not (first.span or first.bold or style.is_larger(body))
@@ -145,6 +153,15 @@ def _standing_alone(
         text += f" ({units})"  # They hold for every table of the section.
     heading = Heading(*place, text, style, opens_page=block.opens_page)
     return replace(heading, reach="statement") if is_statement and not style.is_larger(body) else heading
+
+
+def _table_follows(after: Sequence[Block]) -> bool:
+    """Next, or after its units and other short asides."""
+    for block in after:
+        text = without_units(block.text)
+        if block.kind == "table" or len(text) > 60 or (text and not (text[0] == "(" or _PERIOD.match(text))):
+            return block.kind == "table"
+    return False
 
 
 def _title_among(rows: Sequence[Row]) -> str:
@@ -177,7 +194,9 @@ def _names(block: Block, number: Block) -> bool:
     """Whether `block` is the title of a number that stands on a line of its own."""
     if block.page is not number.page or len(block.text) > 100 or block.kind == "table":
         return False
-    return not leading_number(block.text) and (block.kind == "heading" or is_title_case(block.text))
+    return not (leading_number(block.text) or COMPANY.match(block.text)) and (
+        block.kind == "heading" or is_title_case(block.text)
+    )
 
 
 def _joined(heading: Heading, title: Block, body: Style) -> Heading:
@@ -253,7 +272,9 @@ def _clause(block: Block, n: int, number: Number, body: Style, whole: bool) -> H
         title = plain(number.rest) if number.worded or number.readings[0].scheme == DECIMAL else ""
     elif title and not is_title_case(title) and (title.count(" ") > 3 or _DETERMINER.search(title)):
         title = ""  # A short sentence, such as a step of a procedure.
-    is_footnote = 0 < block.rows[n].size < 0.9 * body.size or number.readings[0].scheme == "()"
+    is_footnote = (0 < block.rows[n].size < 0.9 * body.size and not title.isupper()) or number.readings[
+        0
+    ].scheme == "()"
     text = plain(f"{number.label} {title}") if not is_footnote and _could_head(title, None) else ""
     return Heading(block.page.number, block.start + n, text, body, number, run_in=True)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vera_retriever.documents.structure.blocks import Style
 from vera_retriever.documents.structure.headings import Heading
-from vera_retriever.text.labels import comparable, without_units
+from vera_retriever.text.labels import comparable, units_in, without_units
 from vera_retriever.text.numbering import ATTACHMENT, DECIMAL, DIVISIONS, Number, Reading
 
 DEEPEST = 10
@@ -118,12 +118,7 @@ class OpenSections:
             depth = min(depth, fellows[-1])
         if not starts_list and (heading.text or scheme != DECIMAL):
             depth = min(depth, self._first(lambda other: other.scheme == scheme and not other.heading.level))
-        fixed = self._past_last(
-            lambda other: (
-                other.heading.level
-                or (other.scheme and other.heading.text and (heading.run_in or not other.heading.run_in))
-            )
-        )
+        fixed = self._past_last(lambda other: _holds_series(other.heading, heading))
         if heading.run_in and (fixed or scheme != DECIMAL or not heading.text):
             return depth
         stays_above = Style.outranks if fixed else Style.is_larger
@@ -147,6 +142,15 @@ class OpenSections:
 
         fixed = self._past_last(lambda other: (other.scheme or other.heading.level) and not is_closed(other))
         return self._first(is_closed, fixed)
+
+
+def _holds_series(outer: Heading, first: Heading) -> bool:
+    """Whether a new series of numbers stands under `outer` whatever their type."""
+    if outer.level or units_in(outer.text):
+        return True
+    if not (outer.number and outer.text and first.number):
+        return False
+    return first.run_in or not (outer.run_in or first.number.worded > outer.number.worded)
 
 
 def _is_listed_above(outer: Heading, inner: Heading) -> bool:
