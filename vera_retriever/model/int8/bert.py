@@ -52,8 +52,8 @@ class Int8Bert:
         with ThreadPoolExecutor(thread_count()) as pool:
             return np.stack(list(pool.map(self._run_one, *texts)))
 
-    def _run_one(self, *texts: str) -> np.ndarray:
-        tokens = self.tokenizer.encode(*texts)
+    def _run_one(self, text: str, second: str | None = None) -> np.ndarray:
+        tokens = self.tokenizer.encode(text, second)
         inputs = {"ids": tokens.ids, "types": tokens.type_ids, "positions": range(len(tokens))}
         return self._session.run(None, {name: np.array([row], np.int64) for name, row in inputs.items()})[0][
             0

@@ -6,6 +6,7 @@ import tempfile
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,21 +26,31 @@ def thread_count() -> int:
 
 def open_graph(revision: str, part: str, convert: Callable[[], bytes], threads: int) -> Any:
     """A session for one `part` of a checkpoint. `convert` is called unless a sound copy was kept."""
-    import onnxruntime
-
     from vera_retriever.settings import cache_folder
 
-    onnxruntime.disable_telemetry_events()
+    onnxruntime = _runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # The graphs are written as they should run; the runtime's own fusion of sums and norms is far slower.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    # Both would keep the memory of the longest input, for each session.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    options.enable_mem_pattern = False  # It would keep a plan for each length of input.
     folder = cache_folder() / "models" / hashlib.sha256(f"{FORMAT} {revision}".encode()).hexdigest()[:16]
     graph = _kept(folder, part) or _keep(folder, part, convert())
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def _runtime() -> Any:
+    """With one pool of memory for all sessions: a pool each is large, and fresh pages for each result slow."""
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    pool = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    memory = onnxruntime.OrtMemoryInfo("Cpu", pool, 0, onnxruntime.OrtMemType.DEFAULT)
+    onnxruntime.create_and_register_allocator(memory, onnxruntime.OrtArenaCfg({}))
+    return onnxruntime
 
 
 def _file_name(part: str, graph: bytes) -> str:

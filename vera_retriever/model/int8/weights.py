@@ -38,7 +38,7 @@ class Weights(Mapping[str, np.ndarray]):
 
     @cached_property
     def _places(self) -> dict[str, tuple[Path, str]]:
-        places = {}
+        places: dict[str, tuple[Path, str]] = {}
         for path in self._checkpoint.fetch_weights(self._report):
             try:
                 with safe_open(path, "numpy") as file:
