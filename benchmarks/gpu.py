@@ -22,7 +22,8 @@ from vera_retriever.model.backend import Backend
 from vera_retriever.model.checkpoint import Checkpoint
 from vera_retriever.model.probe import probe
 from vera_retriever.model.profiles import find_profile
-from vera_retriever.model.vlm import VisionLanguageModel, depth_of
+from vera_retriever.model.stock import StockModel
+from vera_retriever.model.vlm import depth_of
 
 MODEL = "Qwen/Qwen3-VL-8B-Instruct"
 PAGES = 12
@@ -68,7 +69,7 @@ def main() -> None:
     with backend.device:
         weights = AutoModelForImageTextToText.from_config(config, dtype=backend.dtype)
 
-    model = VisionLanguageModel(weights, processor, backend, MODEL)
+    model = StockModel(weights, processor, MODEL)
     images = [noise(model.family.image_size(595, 842, resolution), seed) for seed in range(PAGES)]
     context = model.read_pages([model.encode(image) for image in images], depth_of(heads))
 

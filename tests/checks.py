@@ -2,7 +2,7 @@
 
 import pytest
 
-EXPECTED_SKIPS = ("../shared is absent", "this processor has no VNNI", "root can write anywhere")
+EXPECTED_SKIPS = ("../shared is absent", "root can write anywhere")
 
 
 def pytest_addoption(parser):

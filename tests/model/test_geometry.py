@@ -19,7 +19,8 @@ pytestmark = pytest.mark.model
 @contextmanager
 def patches_kept_apart(model):
     """Silence the vision tower's attention, so that a token shows its own pixels and no others."""
-    attentions = [part for part in model.family.vision_blocks.modules() if "Attention" in type(part).__name__]
+    kinds = {part: type(part).__name__ for part in model.family.model.modules()}
+    attentions = [part for part, kind in kinds.items() if kind.endswith("VisionAttention")]
 
     def silence(_module, _inputs, output):
         return (output[0] * 0, None) if isinstance(output, tuple) else output * 0

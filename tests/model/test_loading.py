@@ -13,11 +13,9 @@ from transformers.utils.quantization_config import QuantizationConfigMixin
 from tests.model.stock import noise
 from tests.model.tiny import save_tiny
 from vera_retriever.errors import ModelError
-from vera_retriever.model.backend import Backend, Int8Linear
+from vera_retriever.model.backend import Backend
 from vera_retriever.model.loading import load_model
 from vera_retriever.model.probe import probe
-
-needs_int8 = pytest.mark.skipif(not Backend.choose("cpu").int8, reason="this processor has no VNNI")
 
 
 @register_quantization_config("halving")
@@ -51,16 +49,12 @@ def attention_of(model, image):
     return probe(model, model.read_pages([model.encode(image)]), "Why?", model.all_heads).at_moment
 
 
-def int8_layers(model):
-    return sum(isinstance(part, Int8Linear) for part in model.family.model.modules())
-
-
 @pytest.mark.model
 def test_a_model_is_loaded_once_for_each_set_of_options(model, kind, tiny_folder):
     assert load_model(str(tiny_folder(kind)), "cpu", "float32") is model
     narrow = load_model(tiny_folder(kind), "cpu", "bfloat16")
     assert narrow.identity != model.identity
-    assert narrow.family.model.dtype == torch.bfloat16 and not int8_layers(narrow)
+    assert narrow.family.model.dtype == torch.bfloat16
 
 
 @pytest.mark.model
@@ -90,7 +84,6 @@ def test_an_offloaded_model_gives_the_same_attention(model, kind, tiny_folder, i
     assert_close(attention_of(split, images[1]), attention_of(model, images[1]))
 
     fastest = load_model(tiny_folder(kind), "cpu", options=options)
-    assert bool(int8_layers(fastest)) == (Backend.choose("cpu").int8 and offloaded == "decoder")
     assert (attention_of(fastest, images[1]) >= 0).all()
 
 
@@ -101,30 +94,6 @@ def test_a_quantised_model_keeps_its_own_layers(kind, tiny_folder, images):
     assert isinstance(quantised.family.model.hf_quantizer, Halving)
     plain = load_model(folder, "cpu", str(Backend.choose("cpu").dtype).removeprefix("torch."))
     assert_close(attention_of(quantised, images[1]), attention_of(plain, images[1]))
-
-
-@pytest.mark.model
-@needs_int8
-def test_int8_takes_a_tower_of_odd_widths(kind, tmp_path):
-    folder = save_tiny(kind, tmp_path, hidden_size=40, intermediate_size=53, initializer_range=0.05)
-    quick, exact = load_model(folder, "cpu"), load_model(folder, "cpu", "float32")
-    assert int8_layers(quick) and not int8_layers(exact)
-    image = noise(exact.family.image_size(595, 842, 200))
-    ours, theirs = quick.encode(image).features.float(), exact.encode(image).features
-    assert (ours - theirs).norm() / theirs.norm() < 0.05
-
-
-@needs_int8
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-@pytest.mark.parametrize(("shape", "outputs"), [((1, 7), 3), ((2, 5, 67), 129), ((33, 3420), 17)])
-def test_an_int8_layer_is_close_to_the_layer_it_replaces(dtype, shape, outputs):
-    torch.manual_seed(0)
-    linear, inputs = nn.Linear(shape[-1], outputs, bias=outputs > 17), torch.randn(shape)
-    inputs[..., 0] += 20
-    with torch.inference_mode():
-        expected = linear(inputs)
-        error = Int8Linear(linear.to(dtype))(inputs.to(dtype)) - expected
-    assert error.norm() / expected.norm() < 0.03
 
 
 @pytest.mark.model
@@ -143,13 +112,14 @@ def test_an_int8_layer_is_close_to_the_layer_it_replaces(dtype, shape, outputs):
         ("chat_template.jinja", None, "has no chat template"),
     ],
 )
-def test_a_broken_folder_gets_one_line(tiny_folder, tmp_path, name, content, message):
+@pytest.mark.parametrize("dtype", ["auto", "float32"])
+def test_a_broken_folder_gets_one_line(tiny_folder, tmp_path, dtype, name, content, message):
     folder = shutil.copytree(tiny_folder("idefics3"), tmp_path / "copy")
     (folder / name).unlink()
     if content:
         (folder / name).write_bytes(content)
     with pytest.raises(ModelError, match=message) as caught:
-        load_model(folder)
+        load_model(folder, dtype=dtype)
     assert "\n" not in str(caught.value)
 
 
@@ -164,7 +134,7 @@ def test_a_full_gpu_gets_a_message(tiny_folder, tmp_path, monkeypatch):
         model.encode(noise(model.family.image_size(595, 842, 128), 0))
     monkeypatch.setattr("transformers.AutoModelForImageTextToText.from_pretrained", overflow)
     with pytest.raises(ModelError, match="ran out of memory"):
-        load_model(shutil.copytree(tiny_folder("idefics3"), tmp_path / "copy"))
+        load_model(shutil.copytree(tiny_folder("idefics3"), tmp_path / "copy"), "cpu", "float32")
 
 
 @pytest.mark.model

@@ -26,7 +26,9 @@ def test_on_a_mac_no_model_runs_or_loads_while_another_runs(tiny_folder, monkeyp
     embedder = load_embedder(Settings().embedder, "cpu", "float32")
     cross_encoder = load_cross_encoder(Settings().cross_encoder, "cpu", "float32")
     running, finish = threading.Event(), threading.Event()
-    model.family.vision_blocks.register_forward_pre_hook(lambda *_: (running.set(), finish.wait(30), None)[2])
+    model.family.model.model.vision_model.register_forward_pre_hook(
+        lambda *_: (running.set(), finish.wait(30), None)[2]
+    )
     with ThreadPoolExecutor(4) as pool:
         pool.submit(model.encode, noise(model.family.image_size(595, 842, 128), 0))
         assert running.wait(30)
@@ -66,7 +68,7 @@ def test_a_gpu_that_gives_memory_but_cannot_compute_is_passed_over(monkeypatch, 
 @pytest.mark.model
 def test_pages_encoded_on_one_machine_serve_another(tiny_folder, monkeypatch):
     def load_on(device, dtype, **options):
-        monkeypatch.setattr(Backend, "choose", lambda *_: Backend(torch.device(device), dtype, int8=False))
+        monkeypatch.setattr(Backend, "choose", lambda *_: Backend(torch.device(device), dtype))
         return load_model(tiny_folder("idefics3"), options=options)
 
     there, here = load_on("cuda", torch.bfloat16, device_map="cpu"), load_on("cpu", torch.float32)

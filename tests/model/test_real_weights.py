@@ -6,11 +6,11 @@ from PIL import Image, ImageDraw, ImageFont
 from torch.testing import assert_close
 
 from tests.model.stock import Stock, entropies
-from vera_retriever.model.backend import Backend
 from vera_retriever.model.checkpoint import Checkpoint
 from vera_retriever.model.generation import Reply
 from vera_retriever.model.loading import load_model
 from vera_retriever.model.probe import EntropyTrigger, probe
+from vera_retriever.model.vlm import LAST_TOKEN
 
 pytestmark = pytest.mark.model
 
@@ -77,11 +77,22 @@ def test_the_entropy_trigger_can_be_forced_on(exact, context, generated):
         assert_close(seen.at_moment, attention[step], rtol=2e-3, atol=1e-6)
 
 
-@pytest.mark.skipif(not Backend.choose("cpu").int8, reason="this processor has no VNNI")
-def test_int8_features_are_close_and_give_the_answer(page, encoded):
+def test_8_bits_see_the_page_and_give_the_answer(exact, page, encoded):
     quick = load_model(NAME, "cpu")
     ours = quick.encode(page)
-    likeness = torch.cosine_similarity(ours.features.float(), encoded.features, dim=-1)
-    assert likeness.mean() > 0.995 and likeness.min() > 0.95
+    kept = [encoded.boxes.tolist().index(box) for box in ours.boxes.tolist()]
+    assert len(kept) < len(encoded.boxes) / 2 and ours.extent == encoded.extent
+    assert torch.cosine_similarity(ours.features.float(), encoded.features[:, kept], dim=-1).mean() > 0.93
     question = quick.prompter.question(QUESTION).segment
     assert "Golden Eagle" in "".join(Reply(quick, [question], quick.read_pages([ours]), max_tokens=12))
+    assert quick.stop_tokens == exact.stop_tokens
+
+
+def test_8_bits_attend_to_passages_as_the_stock_model_does(exact):
+    def log_shares(model):
+        prompt = model.prompter.question(QUESTION, LINES * 2, after_pages=False)
+        seen = model.read([prompt.segment], heads=model.all_heads, readers=[LAST_TOKEN, prompt.question])
+        logs = torch.stack([seen.attention[..., tokens].sum(dim=-1) for tokens in prompt.passages]).log()
+        return (logs - logs.mean(dim=0)).flatten()
+
+    assert torch.corrcoef(torch.stack([log_shares(load_model(NAME, "cpu")), log_shares(exact)]))[0, 1] > 0.99

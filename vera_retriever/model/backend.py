@@ -1,4 +1,4 @@
-"""The one place that chooses a device, a number format and kernels for the machine."""
+"""Chooses the device, number format and attention kernel of a model that runs in torch."""
 
 import logging
 import os
@@ -14,7 +14,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.attention.bias import causal_lower_right
 from torch.nn.functional import scaled_dot_product_attention
-from transformers.activations import GELUTanh
 
 from vera_retriever.errors import ModelError
 
@@ -35,34 +34,20 @@ if torch.backends.mps.is_available():
 class Backend:
     device: torch.device
     dtype: torch.dtype
-    int8: bool
-    """Whether encoders multiply in 8-bit integers."""
 
     @classmethod
     def choose(cls, device: str | None = None, dtype: str = "auto") -> "Backend":
-        """The fastest settings for this machine. Naming a `dtype` keeps every layer in it."""
+        """The fastest settings for this machine."""
         chosen = _device(device)
         if dtype != "auto":
-            return cls(chosen, getattr(torch, dtype), int8=False)
+            return cls(chosen, getattr(torch, dtype))
         if chosen.type != "cpu":
             narrow = chosen.type != "cuda" or torch.cuda.is_bf16_supported(including_emulation=False)
-            return cls(chosen, torch.bfloat16 if narrow else torch.float16, int8=False)
-        # Without these instructions the narrow formats are emulated, and far slower than float32.
-        offers = torch.cpu.get_capabilities()
-        fast_dtype = torch.bfloat16 if offers.get("avx512_bf16") else torch.float32
-        return cls(chosen, fast_dtype, int8=bool(offers.get("avx512_vnni")))
-
-    def speed_up(self, encoder: nn.Module) -> None:
-        """Swap the linear layers of an encoder for 8-bit ones, where the machine gains by it."""
-        if not self.int8:
-            return
-        for parent in list(encoder.modules()):
-            for name, child in parent.named_children():
-                if type(child) is nn.Linear and child.weight.device.type == "cpu":
-                    setattr(parent, name, Int8Linear(child))
-                elif isinstance(child, GELUTanh):
-                    # Five times quicker on a CPU than its tanh approximation, and within 0.0005 of it.
-                    setattr(parent, name, nn.GELU())
+            return cls(chosen, torch.bfloat16 if narrow else torch.float16)
+        # Without these instructions the narrow format is emulated, and far slower than float32.
+        return cls(
+            chosen, torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+        )
 
 
 @contextmanager
@@ -108,46 +93,6 @@ def _default_device() -> torch.device:
         except ModelError as error:
             _log.warning("Running on the CPU. %s", error)
     return torch.device("cpu")
-
-
-class Int8Linear(nn.Module):
-    """A linear layer with a scale for each output channel and, at run time, for each token."""
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        weight = linear.weight.detach().float()
-        self.scales = weight.abs().amax(dim=1).clamp(min=1e-8) / 127
-        self.zeros = torch.zeros(len(weight), dtype=torch.int64)
-        integers = (weight / self.scales[:, None]).round().to(torch.int8)
-        self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
-        self.weight = linear.weight
-        self.bias = linear.bias
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        tokens = inputs.reshape(-1, inputs.shape[-1])
-        # A few channels are large in every token. Taking out the mean leaves more of the 8 bits to the rest.
-        mean = tokens.new_full((1, len(tokens)), 1 / len(tokens)) @ tokens
-        tokens = tokens - mean
-        step = tokens.abs().amax(dim=1, keepdim=True).clamp_(min=1e-6) / 126
-        # oneDNN's quick kernel wants unsigned input; flipping the top bit adds 128.
-        unsigned = tokens.div_(step).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
-        scaled = torch.ops.onednn.qlinear_pointwise(
-            unsigned,
-            1.0,
-            128,
-            self.packed,
-            self.scales,
-            self.zeros,
-            None,
-            1.0,
-            0,
-            inputs.dtype,
-            "none",
-            [],
-            "",
-        )
-        offset = nn.functional.linear(mean, self.weight, self.bias)
-        return torch.addcmul(offset, scaled, step, out=scaled).view(*inputs.shape[:-1], -1)
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, scale: float, causal: bool) -> Tensor:

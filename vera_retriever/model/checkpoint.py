@@ -125,6 +125,14 @@ class Checkpoint:
         except (ValueError, AttributeError) as error:
             raise ModelError(f"{found} is not a model's configuration.") from error
 
+    def read(self, name: str) -> dict[str, Any]:
+        """One of its JSON files; empty if it has none of that name."""
+        path = self.folder / name
+        try:
+            return dict(json.loads(path.read_bytes())) if path.exists() else {}
+        except (OSError, ValueError, TypeError) as error:
+            raise ModelError(f"Model {self.name!r} has a damaged {name}: {error}") from error
+
     def fetch_small_files(self) -> None:
         """Fetch what an interrupted download left out, since transformers takes a default for such a file.
 

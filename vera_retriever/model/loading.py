@@ -5,8 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from vera_retriever.errors import ModelError
-from vera_retriever.model.checkpoint import Checkpoint, Report, hub_options, load_processor, load_weights
+from vera_retriever.model.checkpoint import Checkpoint, Report, hub_options
 
 if TYPE_CHECKING:
     from vera_retriever.model.vlm import VisionLanguageModel
@@ -43,9 +42,9 @@ def load_model(
     report: Report | None = None,
 ) -> "VisionLanguageModel":
     """The model from a hub name or folder. `options` go to `from_pretrained`, such as `device_map`."""
-    from vera_retriever.model.backend import Backend, model_lock, using_device
+    from vera_retriever.model.backend import Backend
     from vera_retriever.model.families import family_of
-    from vera_retriever.model.vlm import VisionLanguageModel
+    from vera_retriever.model.int8 import smolvlm
 
     options = options or {}
     checkpoint = Checkpoint.find(name, options)
@@ -56,24 +55,15 @@ def load_model(
     portable = {key: value for key, value in settings.items() if key not in _PLACEMENT}
     identity = f"{checkpoint.revision} {dtype} {portable}"
 
-    @using_device(model_lock())
-    def load() -> VisionLanguageModel:
-        from transformers import AutoModelForImageTextToText, AutoProcessor
-
-        if "variant" not in options and options.get("use_safetensors", True):
+    if dtype == "auto" and options == hub_options(options) and backend.device.type == "cpu":
+        if (key := f"{identity} int8 {settings}") not in _loaded:
+            checkpoint.fetch_small_files()
             checkpoint.fetch_weights(report)
-        placement = {"dtype": backend.dtype, "device_map": backend.device}
-        model = load_weights(
-            AutoModelForImageTextToText.from_pretrained, checkpoint.name, **placement | options
-        )
-        processor = load_processor(
-            AutoProcessor.from_pretrained,
-            checkpoint.name,
-            trust_remote_code=options.get("trust_remote_code", False),
-            **hub_options(options),
-        )
-        if not getattr(processor, "chat_template", None):
-            raise ModelError(f"Model {checkpoint.name!r} has no chat template.")
-        return VisionLanguageModel(model, processor, backend, identity)
+        if smolvlm.is_convertible(checkpoint):
+            return shared(key, lambda: smolvlm.Int8SmolVLM(checkpoint, identity, report))
+    from vera_retriever.model.stock import StockModel
 
-    return shared(f"{identity} {backend} {settings}", load)
+    return shared(
+        f"{identity} {backend} {settings}",
+        lambda: StockModel.load(checkpoint, backend, identity, options, report),
+    )

@@ -1,12 +1,13 @@
 """Conversations as token segments, through the model's own chat template."""
 
 import re
-import threading
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
+
+from tokenizers import Encoding, Tokenizer
 
 from vera_retriever.errors import UsageError
 from vera_retriever.model.tokens import Segment
@@ -30,12 +31,22 @@ class Prompt:
 
 
 class Prompter:
-    def __init__(self, processor: Any, placeholder: str, plain_turns: bool) -> None:
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        template: Callable[[list[dict[str, Any]]], str],
+        placeholder: str,
+        plain_turns: bool,
+    ) -> None:
+        """`template` writes a chat up to the model's first word."""
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        self._tokenizer = tokenizer
+        self._template = template
         self._plain_turns = plain_turns
-        self._processor = processor
         self._placeholder = placeholder
-        self._lock = threading.Lock()
-        reserved = (token for token in processor.tokenizer.get_added_vocab() if token.startswith(("<", "[")))
+        added = (token.content for token in tokenizer.get_added_tokens_decoder().values())
+        reserved = (token for token in added if token.startswith(("<", "[")))
         self._reserved = re.compile("|".join(map(re.escape, reserved)))
         marker = "\ue000"
         page = Segment.in_sequence([])
@@ -59,9 +70,9 @@ class Prompter:
             text += label + self._as_text(part) + "\n"
             spans.append((start, len(text) - 1))
         encoding = self._tokenize(text + BREVITY + closing)
-        starts, ends = zip(*encoding["offset_mapping"], strict=True)
+        starts, ends = zip(*encoding.offsets, strict=True)
         tokens = [slice(bisect_right(ends, start), bisect_left(starts, end)) for start, end in spans]
-        return Prompt(Segment.in_sequence(encoding["input_ids"]), tokens[-1], tuple(tokens[:-1]))
+        return Prompt(Segment.in_sequence(encoding.ids), tokens[-1], tuple(tokens[:-1]))
 
     def conversation(self, messages: Sequence[Message]) -> list[Segment]:
         images = [part for _, parts in messages for part in parts if isinstance(part, Segment)]
@@ -73,11 +84,10 @@ class Prompter:
 
     def plain(self, text: str) -> Segment:
         """The tokens of `text`, in which the model's control tokens keep their meaning."""
-        return Segment.in_sequence(self._tokenize(text)["input_ids"])
+        return Segment.in_sequence(self._tokenize(text).ids)
 
     def decode(self, ids: Sequence[int]) -> str:
-        with self._lock:
-            return self._processor.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
+        return self._tokenizer.decode(list(ids), skip_special_tokens=False)
 
     def _as_text(self, text: str) -> str:
         """Break up anything that would be read as a control token, such as `<image>`."""
@@ -98,10 +108,7 @@ class Prompter:
             items = list(content(parts or [""]))
             plain = self._plain_turns and role != "user"
             chat.append({"role": role, "content": items[0]["text"] if plain else items})
-        return self._processor.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
+        return self._template(chat)
 
-    def _tokenize(self, text: str) -> Any:
-        with self._lock:
-            return self._processor.tokenizer(
-                text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
-            )
+    def _tokenize(self, text: str) -> Encoding:
+        return self._tokenizer.encode(text, add_special_tokens=False)

@@ -1,18 +1,15 @@
-"""A stock vision-language model, run in two halves: the vision tower, then the decoder from any context."""
+"""A vision-language model, run in two halves: the vision tower, then the decoder from any context."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import torch
 from PIL.Image import Image
 from torch import Tensor
 
-from vera_retriever.errors import ModelError, UsageError
-from vera_retriever.model.attention import IMPLEMENTATION, DecoderPass
-from vera_retriever.model.backend import Backend, input_device, model_lock, using_device
-from vera_retriever.model.families import family_of
+from vera_retriever.errors import UsageError
 from vera_retriever.model.prompts import Prompter
 from vera_retriever.model.tokens import Context, Head, Segment
 
@@ -35,45 +32,85 @@ class Reading:
         return self.attention[..., self.context.is_patch]
 
 
-class VisionLanguageModel:
-    def __init__(self, model: Any, processor: Any, backend: Backend, identity: str) -> None:
-        """Takes over `model`. `identity` names its weights and options, not the machine, for cache keys."""
+@dataclass
+class DecoderPass:
+    """What one run of the decoder should do, and what it saw."""
+
+    context: Context
+    depth: int | None
+    """Stop at this many layers; None runs them all."""
+    heads: Sequence[Head]
+    readers: Sequence[slice]
+    """Runs of the new tokens; the attention of each run is averaged."""
+    masked: Sequence[Head]
+    keys: list[Tensor] = field(default_factory=list)
+    values: list[Tensor] = field(default_factory=list)
+    attention: Tensor | None = None
+    """(readers, heads, all tokens), once the heads are read."""
+    _queries: dict[int, tuple[Tensor, float]] = field(default_factory=dict)
+
+    def note(
+        self, layer: int, query: Tensor, keys: Tensor, values: Tensor, scale: float | None = None
+    ) -> None:
+        """Takes a layer's new queries and all its keys and values: (1, heads, tokens, width), rotated."""
+        self.keys.append(keys)
+        self.values.append(values)
+        if any(at == layer for at, _ in self.heads):
+            rows = torch.cat([query[0, :, reader] for reader in self.readers], dim=1)
+            self._queries[layer] = rows, scale or query.shape[-1] ** -0.5
+
+    def read_heads(self) -> None:
+        places = torch.arange(self.keys[0].shape[2])
+        own = [places[len(self.context) :][reader] for reader in self.readers]
+        future, seen = places > torch.cat(own)[:, None], {}
+        for layer, (queries, scale) in self._queries.items():
+            keys, heads = self.keys[layer][0], [head for at, head in self.heads if at == layer]
+            shared = [head // (len(queries) // len(keys)) for head in heads]
+            scores = (queries[heads].float() * scale) @ keys[shared].float().mT
+            weights = scores.masked_fill_(future.to(scores.device), -torch.inf).softmax(dim=-1)
+            means = torch.stack([run.mean(dim=1) for run in weights.split(list(map(len, own)), dim=1)], dim=1)
+            seen |= dict(zip([(layer, head) for head in heads], means.cpu(), strict=True))
+        nothing = torch.empty(len(own), 0, len(places))
+        self.attention = torch.stack([seen[head] for head in self.heads], dim=1) if seen else nothing
+
+
+class Sight(Protocol):
+    """What is asked of a family from outside its model."""
+
+    always_thinks: bool
+
+    def image_size(self, width: float, height: float, resolution: int) -> tuple[int, int]: ...
+
+
+class VisionLanguageModel(ABC):
+    family: Sight
+
+    def __init__(
+        self,
+        identity: str,
+        prompter: Prompter,
+        decoder: dict[str, Any],
+        *,
+        image_token: int | None,
+        stops: list[Any],
+    ) -> None:
+        """`identity` names the weights and options, not the machine, for cache keys."""
         self.identity = identity
-        self.family = family_of(identity, model.config.model_type)(model.eval(), processor)
-        self.prompter = Prompter(processor, self.family.placeholder, self.family.plain_turns)
-        text = model.config.get_text_config()
-        self.layers: int = text.num_hidden_layers
-        self.heads_per_layer: int = text.num_attention_heads
-        self.context_length: int = text.max_position_embeddings
-        self.thinks = self.family.always_thinks or self.prompter.opens_thoughts
-        stops = model.generation_config.eos_token_id
-        self.stop_tokens = {
-            *(stops if isinstance(stops, list) else [stops]),
-            processor.tokenizer.eos_token_id,
-        }
-        self._model = model
-        self._lock = model_lock()
-        model.set_attn_implementation(IMPLEMENTATION)
-        # A quantised model's layers may look like plain ones, but only its quantiser can read their weights.
-        if getattr(model, "hf_quantizer", None) is None and model.dtype == backend.dtype:
-            backend.speed_up(self.family.vision_blocks)
+        self.prompter = prompter
+        self.layers: int = decoder["num_hidden_layers"]
+        self.heads_per_layer: int = decoder["num_attention_heads"]
+        self.context_length: int = decoder["max_position_embeddings"]
+        self.thinks = self.family.always_thinks or prompter.opens_thoughts
+        self.stop_tokens = {token for ids in stops for token in (ids if isinstance(ids, list) else [ids])}
+        self._image_token = image_token
 
     @property
     def all_heads(self) -> list[Head]:
         return [(layer, head) for layer in range(self.layers) for head in range(self.heads_per_layer)]
 
+    @abstractmethod
     def encode(self, image: Image) -> Segment:
         """Run the vision tower on an RGB image of a size that `family.image_size` gave."""
-        with self._running():
-            page = self.family.encode(image)
-            page = replace(page, features=page.features.cpu())
-        counts = int((page.ids == self._model.config.image_token_id).sum()), page.features.shape[1]
-        if any(count != len(page.boxes) for count in counts):
-            raise ModelError(
-                f"The processor made {counts[0]} image tokens and the vision tower {counts[1]}, "
-                f"but the image's grid has {len(page.boxes)} cells."
-            )
-        return page
 
     def read(
         self,
@@ -103,23 +140,12 @@ class VisionLanguageModel:
             raise UsageError(
                 f"The prompt takes {position} tokens; the model's limit is {self.context_length}."
             )
-        is_patch = torch.cat(
-            [(s.ids == self._model.config.image_token_id) & bool(len(s.boxes)) for s in segments]
-        )
-        decoder_pass = DecoderPass(context, depth, heads, readers, masked)
-        logits = None
-        with self._running():
-            with decoder_pass.running():
-                inputs = self._decoder_inputs(segments, ids, torch.cat(positions, dim=1), is_patch)
-                hidden = self.family.decoder(**inputs, use_cache=False).last_hidden_state
-                logits = self._model.lm_head(hidden[0, -1]).float().cpu()
-            seen = [decoder_pass.seen[head].cpu() for head in heads]
+        is_patch = torch.cat([(s.ids == self._image_token) & bool(len(s.boxes)) for s in segments])
+        run = DecoderPass(context, depth, heads, readers, masked)
+        logits = self._decode(segments, ids, torch.cat(positions, dim=1), is_patch, run)
+        assert run.attention is not None
         is_patch = torch.cat([context.is_patch, is_patch])
-        return Reading(
-            Context(tuple(decoder_pass.keys), tuple(decoder_pass.values), is_patch, position),
-            torch.stack(seen, dim=1) if seen else torch.empty(len(readers), 0, len(is_patch)),
-            logits,
-        )
+        return Reading(Context(tuple(run.keys), tuple(run.values), is_patch, position), run.attention, logits)
 
     def read_pages(
         self, pages: Sequence[Segment], depth: int | None = None, masked: Sequence[Head] = ()
@@ -127,24 +153,11 @@ class VisionLanguageModel:
         """The start of a conversation about `pages`, from which any number of questions can resume."""
         return self.read([self.prompter.opening, *pages], depth=depth, masked=masked).context
 
-    def _decoder_inputs(
-        self, segments: Sequence[Segment], ids: Tensor, positions: Tensor, is_patch: Tensor
-    ) -> dict[str, Any]:
-        embed = self._model.get_input_embeddings()
-        embeddings = embed(ids.to(input_device(embed)))
-        is_patch, deeper = is_patch.to(embeddings.device), None
-        if images := [segment.features.to(embeddings) for segment in segments if len(segment.boxes)]:
-            features = torch.cat(images, dim=1)
-            embeddings[is_patch], deeper = features[0], features[1:]
-        inputs = self.family.decoder_inputs(positions.to(embeddings.device), is_patch, deeper)
-        return inputs | {"inputs_embeds": embeddings[None]}
-
-    @contextmanager
-    def _running(self) -> Iterator[None]:
-        # One run at a time: each already uses every core, and memory stays that of one run.
-        # What callers compute with is moved to the CPU in here, so the device is only used under the lock.
-        with using_device(self._lock), torch.inference_mode():
-            yield
+    @abstractmethod
+    def _decode(
+        self, segments: Sequence[Segment], ids: Tensor, positions: Tensor, is_patch: Tensor, run: DecoderPass
+    ) -> Tensor | None:
+        """Note each layer in `run`, have it read its heads, and return the logits if every layer ran."""
 
 
 def depth_of(heads: Sequence[Head]) -> int:

@@ -34,7 +34,8 @@ class PageContexts:
         if not views:
             return []
         encoder = self.encoder
-        tokens = len(encoder.features(max(views, key=lambda view: math.prod(encoder.size(view)))))
+        largest = encoder.features(max(views, key=lambda view: math.prod(encoder.size(view))))
+        tokens = max(len(largest), largest.extent)  # A blank cell that was left out keeps its position.
         room = min(encoder.model.context_length * 3 // 4, LONGEST_WINDOW)
         if tokens > room:
             raise UsageError(

@@ -16,7 +16,7 @@ from vera_retriever.progress import Progress
 from vera_retriever.settings import MEGABYTE, Settings
 from vera_retriever.vision.views import PageView
 
-FEATURE_FORMAT = 1
+FEATURE_FORMAT = 2
 """Raised whenever drawing or encoding a page changes, so that older cache entries go unused."""
 
 

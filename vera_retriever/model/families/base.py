@@ -28,11 +28,6 @@ class Family(ABC):
 
     @property
     @abstractmethod
-    def vision_blocks(self) -> nn.Module:
-        """The transformer layers of the vision tower."""
-
-    @property
-    @abstractmethod
     def placeholder(self) -> str:
         """What the chat template writes for one image."""
 

@@ -20,10 +20,6 @@ class GridFamily(Family):
         return self.model.model.language_model
 
     @property
-    def vision_blocks(self) -> nn.Module:
-        return self.model.model.visual.blocks
-
-    @property
     def placeholder(self) -> str:
         return "".join(self.image_tokens)
 

@@ -17,14 +17,20 @@ MOST_TILES = 6
 """The vocabulary names tiles up to row 6, column 6."""
 
 
+def tiled_size(width: float, height: float, resolution: int, tile: int) -> tuple[int, int]:
+    return whole_cells(width, height, min(resolution, MOST_TILES * tile), tile)
+
+
+def tile_boxes(rows: int, columns: int, side: int) -> Tensor:
+    """The box of each cell, tile by tile, for tiles of `side` cells each way."""
+    cells = grid_boxes(rows * side, columns * side).view(rows, side, columns, side, 4)
+    return cells.transpose(1, 2).reshape(-1, 4)
+
+
 class Idefics3(Family):
     @property
     def decoder(self) -> nn.Module:
         return self.model.model.text_model
-
-    @property
-    def vision_blocks(self) -> nn.Module:
-        return self.model.model.vision_model.encoder
 
     @property
     def placeholder(self) -> str:
@@ -35,7 +41,7 @@ class Idefics3(Family):
         return self.processor.image_processor.max_image_size["longest_edge"]
 
     def image_size(self, width: float, height: float, resolution: int) -> tuple[int, int]:
-        return whole_cells(width, height, min(resolution, MOST_TILES * self._tile_side), self._tile_side)
+        return tiled_size(width, height, resolution, self._tile_side)
 
     def encode(self, image: Image) -> Segment:
         inputs = self.processor(text=self.placeholder, images=[image], do_resize=False, return_tensors="pt")
@@ -51,10 +57,9 @@ class Idefics3(Family):
             # The last tile is the whole page again, too small to read: it costs a tile and finds nothing.
             tiles = tiles[:-1]
             ids = ids[: len(ids) - ids[-2::-1].index(fake) - 1]
-        side = math.isqrt(self.processor.image_seq_len)
-        cells = grid_boxes(rows * side, columns * side).view(rows, side, columns, side, 4)
+        boxes = tile_boxes(rows, columns, math.isqrt(self.processor.image_seq_len))
         features = torch.cat([self._blank if tile.equal(self._white) else self._see(tile) for tile in tiles])
-        return Segment.in_sequence(ids, features=features[None], boxes=cells.transpose(1, 2).reshape(-1, 4))
+        return Segment.in_sequence(ids, features=features[None], boxes=boxes)
 
     def _see(self, tile: Tensor) -> Tensor:
         vision = self.model.model

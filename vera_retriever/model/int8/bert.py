@@ -6,13 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from tokenizers import Tokenizer
 
-from vera_retriever.errors import ModelError
 from vera_retriever.model.checkpoint import Checkpoint, Report
 from vera_retriever.model.int8.graph import Graph
 from vera_retriever.model.int8.runtime import open_graph, thread_count
-from vera_retriever.model.int8.weights import Weights
+from vera_retriever.model.int8.weights import Weights, read_tokenizer
 
 MOST_TOKENS = 512
 
@@ -33,11 +31,7 @@ class Int8Bert:
 
     def __init__(self, checkpoint: Checkpoint, scoring: bool, report: Report | None) -> None:
         config = checkpoint.config
-        try:
-            self.tokenizer = Tokenizer.from_file(str(checkpoint.folder / "tokenizer.json"))
-        except Exception as error:  # The library raises nothing narrower.
-            raise ModelError(f"Model {checkpoint.name!r} has a damaged tokenizer.json: {error}") from error
-        self.tokenizer.no_padding()
+        self.tokenizer = read_tokenizer(checkpoint)
         positions = config["max_position_embeddings"] - _first_position(config)
         self.tokenizer.enable_truncation(min(MOST_TOKENS, positions))
         self.width: int = config["hidden_size"]

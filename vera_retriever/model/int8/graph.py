@@ -7,7 +7,13 @@ import numpy as np
 Value = str | np.ndarray
 """The name of an input or of an operator's result, or a constant. An empty name leaves an argument out."""
 
-_RUNTIMES_OWN = {"DynamicQuantizeMatMul", "MultiHeadAttention", "GroupQueryAttention", "QuickGelu"}
+_RUNTIMES_OWN = {
+    "DynamicQuantizeMatMul",
+    "MultiHeadAttention",
+    "GroupQueryAttention",
+    "QuickGelu",
+    "RotaryEmbedding",
+}
 
 
 class Graph:

@@ -43,7 +43,7 @@ def open_graph(revision: str, part: str, convert: Callable[[], bytes], threads: 
 
 @cache
 def _runtime() -> Any:
-    """With one pool of memory for all sessions: a pool each is large, and fresh pages for each result slow."""
+    """With one pool of memory for all sessions, since a pool for each would keep its largest results."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()

@@ -1,4 +1,4 @@
-"""A checkpoint's weights as arrays."""
+"""A checkpoint's weights and tokenizer, read without torch or transformers."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
@@ -6,9 +6,19 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
+from tokenizers import Tokenizer
 
 from vera_retriever.errors import ModelError
 from vera_retriever.model.checkpoint import Checkpoint, Report
+
+
+def read_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
+    try:
+        tokenizer = Tokenizer.from_file(str(checkpoint.folder / "tokenizer.json"))
+    except Exception as error:  # The library raises nothing narrower.
+        raise ModelError(f"Model {checkpoint.name!r} has a damaged tokenizer.json: {error}") from error
+    tokenizer.no_padding()
+    return tokenizer
 
 
 class Weights(Mapping[str, np.ndarray]):
@@ -29,6 +39,9 @@ class Weights(Mapping[str, np.ndarray]):
         path, stored = self._places[name]
         with safe_open(path, "numpy") as file:
             return file.get_tensor(stored).astype(np.float32)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._places)
