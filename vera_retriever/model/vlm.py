@@ -62,7 +62,8 @@ class DecoderPass:
     def read_heads(self) -> None:
         places = torch.arange(self.keys[0].shape[2])
         own = [places[len(self.context) :][reader] for reader in self.readers]
-        future, seen = places > torch.cat(own)[:, None], {}
+        future = places > torch.cat(own)[:, None]
+        seen: dict[Head, Tensor] = {}
         for layer, (queries, scale) in self._queries.items():
             keys, heads = self.keys[layer][0], [head for at, head in self.heads if at == layer]
             shared = [head // (len(queries) // len(keys)) for head in heads]
@@ -91,7 +92,7 @@ class VisionLanguageModel(ABC):
         prompter: Prompter,
         decoder: dict[str, Any],
         *,
-        image_token: int | None,
+        image_token: int,
         stops: list[Any],
     ) -> None:
         """`identity` names the weights and options, not the machine, for cache keys."""

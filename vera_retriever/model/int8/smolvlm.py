@@ -29,6 +29,7 @@ def is_convertible(checkpoint: Checkpoint) -> bool:
     config = checkpoint.config
     return (
         checkpoint.model_type == "idefics3"
+        and "image_token_id" in config
         and not config.get("quantization_config")
         and llama.is_convertible(config.get("text_config") or {})
         and siglip.is_convertible(config.get("vision_config") or {})
@@ -45,6 +46,7 @@ class Int8SmolVLM(VisionLanguageModel):
         weights = Weights(checkpoint, report)
         self._decoder = llama.Int8Llama(config["text_config"], weights, self._open)
         self._decoder.embed(np.zeros(1, np.int64))  # Damaged weights are refused now, not at a question.
+        weights.report = None  # The model outlives its first caller, and must not keep it alive.
         self.family = self._tiles = Tiles(
             checkpoint,
             tokenizer,
@@ -56,7 +58,7 @@ class Int8SmolVLM(VisionLanguageModel):
             identity,
             Prompter(tokenizer, _chat_template(checkpoint, named), Tiles.placeholder, plain_turns=False),
             config["text_config"],
-            image_token=tokenizer.token_to_id(Tiles.placeholder),
+            image_token=config["image_token_id"],
             stops=[stops, tokenizer.token_to_id(named.get("eos_token", ""))],
         )
 
@@ -69,8 +71,8 @@ class Int8SmolVLM(VisionLanguageModel):
     ) -> Tensor | None:
         past = [(k.numpy(), v.numpy()) for k, v in zip(run.context.keys, run.context.values, strict=True)]
 
-        def watch(layer: int, *arrays: np.ndarray) -> None:
-            run.note(layer, *map(torch.from_numpy, arrays))
+        def watch(layer: int, queries: np.ndarray, keys: np.ndarray, values: np.ndarray) -> None:
+            run.note(layer, torch.from_numpy(queries), torch.from_numpy(keys), torch.from_numpy(values))
 
         with self._lock:
             embeddings = self._decoder.embed(ids.numpy())

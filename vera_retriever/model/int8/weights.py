@@ -27,15 +27,15 @@ class Weights(Mapping[str, np.ndarray]):
     def __init__(
         self, checkpoint: Checkpoint, report: Report | None, rename: Callable[[str], str] = str
     ) -> None:
-        self._checkpoint, self._report, self._rename = checkpoint, report, rename
+        self._checkpoint, self.report, self._rename = checkpoint, report, rename
 
     def __getitem__(self, name: str) -> np.ndarray:
         import ml_dtypes  # noqa: F401 (teaches numpy bfloat16)
 
         if name not in self._places:
             raise ModelError(f"Model {self._checkpoint.name!r} cannot be loaded: it has no {name} weights.")
-        if self._report:
-            self._report(f"Converting {self._checkpoint.name} for this processor (first use only)", 0, 1)
+        if self.report:
+            self.report(f"Converting {self._checkpoint.name} for this processor (first use only)", 0, 1)
         path, stored = self._places[name]
         with safe_open(path, "numpy") as file:
             return file.get_tensor(stored).astype(np.float32)
@@ -52,7 +52,7 @@ class Weights(Mapping[str, np.ndarray]):
     @cached_property
     def _places(self) -> dict[str, tuple[Path, str]]:
         places: dict[str, tuple[Path, str]] = {}
-        for path in self._checkpoint.fetch_weights(self._report):
+        for path in self._checkpoint.fetch_weights(self.report):
             try:
                 with safe_open(path, "numpy") as file:
                     places |= {self._rename(name): (path, name) for name in file.keys()}  # noqa: SIM118
