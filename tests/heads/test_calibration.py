@@ -25,7 +25,8 @@ def examples():
 def test_the_default_models_heads_are_found_without_labels(examples):
     models = Models(Settings(top_heads=20))
     result = calibrate(models, {"prose": examples})
-    assert len(set(result.profile.heads[:5]) & set(models.heads.at_moment)) >= 3
+    # Six questions settle no order. By chance, one of the twenty would be among the shipped twenty.
+    assert len(set(result.profile.heads) & set(models.heads.at_moment)) >= 10
     assert np.max(result.profile.scores) > 10 * np.median(result.profile.scores)
 
 
