@@ -88,19 +88,19 @@ def touch(root, *names):
 
 
 def test_what_folders_leave_out_is_told_once(tmp_path, caplog):
-    touch(tmp_path, "a/a.pdf", "a/deck.pptx", "a/x.csv", "b/b.pdf", "b/y.CSV", "b/NOTES", "b/named.log")
+    touch(tmp_path, "a/a.pdf", "a/deck.key", "a/x.exe", "b/b.pdf", "b/y.EXE", "b/NOTES", "b/named.log")
     touch(tmp_path, "a/.DS_Store", "a/Thumbs.db", "a/~$deck.pptx", "a/.git/HEAD")
     touch(tmp_path, "a/my.vera/vera.json", "a/my.vera/documents.lance/data/0.lance")
     inputs = [tmp_path / "a", tmp_path / "b", tmp_path / "a", tmp_path / "b/named.log"]
     assert find_sources(inputs) == gather_sources(inputs)
     assert caplog.messages == [
-        "Skipped 4 unsupported files (2 .csv, 1 .pptx, 1 without extension). Save as PDF any that you need."
+        "Skipped 4 unsupported files (2 .exe, 1 .key, 1 without extension). Save as PDF any that you need."
     ]
 
 
 def test_a_folder_of_nothing_readable_says_what_it_holds(tmp_path):
-    touch(tmp_path, "a.docx")
-    with pytest.raises(DocumentError, match=r"only 1 unsupported file \(1 \.docx\)"):
+    touch(tmp_path, "a.pages")
+    with pytest.raises(DocumentError, match=r"only 1 unsupported file \(1 \.pages\)"):
         find_sources(tmp_path)
 
 
@@ -211,8 +211,6 @@ BAD = {
     "program.bin": (bytes(range(256)) * 9, "not supported"),
     "files.zip": (zipped({"a.txt": "words", "b.png": encoded(picture_of())}), "not supported"),
     "broken.epub": (b"PK\3\4 and no more", "damaged"),
-    "letter.docx": (zipped({"word/document.xml": "<w:document/>"}), "save it as PDF"),
-    "page.HTML": (b"<html><p>Words</p></html>", "save it as PDF"),
     "novel.fb2": (b"<FictionBook><body><p>Words</p></body></FictionBook>", "save it as PDF"),
     "vast.png": (png_claiming(13_300, 13_300), "limit of 175,000,000 pixels"),
     "vaster.png": (png_claiming(90_000, 90_000), "limit of 175,000,000 pixels"),

@@ -36,10 +36,10 @@ def test_a_bad_file_in_a_folder_is_reported_and_the_rest_are_read(tmp_path):
 
 
 def test_skipped_files_are_no_error_and_a_missing_one_does_not_stop_the_rest(tmp_path):
-    (tmp_path / "deck.pptx").touch()
+    (tmp_path / "deck.key").touch()
     (tmp_path / "good.md").write_text("Oak.")
     status, output, errors = vera_read(tmp_path)
-    assert (status, output.splitlines()[-1], errors.count("1 .pptx")) == (0, "Oak.", 1)
+    assert (status, output.splitlines()[-1], errors.count("1 .key")) == (0, "Oak.", 1)
     status, output, errors = vera_read("absent.pdf", tmp_path / "good.md")
     assert (status, output.splitlines()[-1]) == (1, "Oak.")
     assert errors.splitlines()[-1] == "vera: absent.pdf: no such file or folder."

@@ -236,9 +236,9 @@ def test_adding_stores_the_words_in_pictures():
 
 def test_a_missing_path_does_not_stop_the_others(tmp_path, caplog):
     write(tmp_path / "in" / "a.txt", "Oak.")
-    write(tmp_path / "in" / "deck.pptx", "Elm.")
+    write(tmp_path / "in" / "deck.key", "Elm.")
     index = VERAIndex()
     with pytest.raises(DocumentError, match=r"absent\.pdf: no such file") as raised:
         index.add([tmp_path / "absent.pdf", tmp_path / "in"])
     assert (len(raised.value.added), len(raised.value.failures), stored_texts(index)) == (1, 1, ["Oak."])
-    assert caplog.text.count("1 .pptx") == 1
+    assert caplog.text.count("1 .key") == 1

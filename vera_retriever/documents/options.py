@@ -7,6 +7,10 @@ from vera_retriever.errors import UsageError
 
 MAX_FILE_BYTES = 1_000_000_000
 MAX_TEXT_BYTES = 50_000_000
+MAX_UNPACKED_BYTES = 2_000_000_000
+MAX_MARKUP_BYTES = 250_000_000
+MAX_ARCHIVE_FILES = 100_000
+MAX_CELLS = 3_000_000
 MAX_PAGES = 20_000
 MAX_PIXELS = 175_000_000  # An A0 sheet at 300 dpi has 140 million.
 
@@ -21,6 +25,11 @@ class Unreadable(Exception):
 def check_page_count(count: int) -> None:
     if count > MAX_PAGES:
         raise Unreadable(f"it has more than the limit of {MAX_PAGES:,} pages; split it")
+
+
+def check_cell_count(count: int) -> None:
+    if count > MAX_CELLS:
+        raise Unreadable(f"its tables have more than the limit of {MAX_CELLS:,} cells; split it")
 
 
 def check_pixels(width: int, height: int) -> None:

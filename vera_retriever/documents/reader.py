@@ -1,5 +1,6 @@
 """From a source to a document."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,10 +20,14 @@ from vera_retriever.documents.pdf.picture_words import read_all_pictures
 from vera_retriever.documents.sources import Source
 from vera_retriever.documents.structure.sections import with_sections
 from vera_retriever.documents.typeset.cells import with_cells
+from vera_retriever.documents.typeset.composing import compose
+from vera_retriever.documents.typeset.manuscript import Manuscript, Picture
 from vera_retriever.documents.typeset.pages import typeset
 from vera_retriever.errors import DocumentError
 from vera_retriever.pages import Document
 from vera_retriever.progress import Progress, silent
+
+_log = logging.getLogger(__name__)
 
 READER_VERSION = 1
 """Raised whenever a file reads better than before, so that indexes read their stored copies again."""
@@ -40,11 +45,11 @@ def read_document(
             if source.is_text
             else load(File(data, source.suffix, options.password))
         )
-        if isinstance(content, str):
-            pdf, laid_out = typeset(content, options.density)
-            read = [laid_out[number - 1] for number in _numbers(pages, len(laid_out))]
+        if not isinstance(content, bytes):
+            whole = _typeset(content, source.name, options)
+            read = [whole.pages[number - 1] for number in _numbers(pages, len(whole.pages))]
             progress(stage, len(read), len(read))
-            return with_sections(Document(source.name, pdf, tuple(read)))
+            return with_sections(replace(whole, pages=tuple(read)))
         with opened(content) as document:
             numbers = _numbers(pages, document.page_count)
         progress(stage, 0, len(numbers))
@@ -53,6 +58,20 @@ def read_document(
                 content, source.name, numbers, options, lambda done: progress(stage, done, len(numbers))
             )
         )
+
+
+def _typeset(content: str | Manuscript, name: str, options: ReadOptions) -> Document:
+    if isinstance(content, str):
+        pdf, pages = typeset(content, options.density)
+        return Document(name, pdf, tuple(pages))
+    pdf, pages = compose(content.blocks, options.density, read_pictures=options.ocr != "never")
+    if unshown := sum(isinstance(block, Picture) and block.data is None for block in content.blocks):
+        _log.warning(
+            "%s: pictures that are linked or are not bitmaps were not read (%d); a PDF of it would show them",
+            name,
+            unshown,
+        )
+    return Document(name, pdf, tuple(pages), title=content.title)
 
 
 def read_again(stored: Document, options: ReadOptions, progress: Progress = silent) -> Document:

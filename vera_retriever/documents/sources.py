@@ -152,7 +152,7 @@ def _from_path(given: str, skipped: set[Path]) -> list[Source]:
     failures = {error.filename: f"{error.filename}: {error.strerror}." for error in errors}
     if not sources:
         only = f", only {_describe(others)}" if others else ""
-        empty = f"{given}: the folder holds no PDFs, images or text files{only}."
+        empty = f"{given}: the folder holds no documents that can be read{only}."
         raise DocumentError("\n".join(failures.values()) or empty)
     skipped |= others
     return sources + [_failed(*failure) for failure in failures.items()]

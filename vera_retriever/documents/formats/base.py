@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from vera_retriever.documents.typeset.manuscript import Manuscript
+
 UNSUPPORTED = "this kind of file is not supported; save it as PDF, an image or plain text"
 
 
@@ -19,5 +21,5 @@ class Format:
     suffixes: frozenset[str]
     """The extensions by which a folder's files are picked."""
     recognises: Callable[[File], bool]
-    load: Callable[[File], bytes | str]
-    """An unencrypted PDF to read, or text to typeset."""
+    load: Callable[[File], bytes | str | Manuscript]
+    """An unencrypted PDF to read, or text or a manuscript to typeset."""

@@ -3,13 +3,13 @@
 import io
 import re
 import unicodedata
-import zipfile
 from collections import Counter
 
 import pymupdf
 from pymupdf import mupdf
 
 from vera_retriever.documents.engine import opened, save
+from vera_retriever.documents.formats.archives import unzipped
 from vera_retriever.documents.formats.base import File, Format
 from vera_retriever.documents.options import Unreadable, check_page_count
 
@@ -22,14 +22,15 @@ td, th { padding-left: 0.6em !important; padding-right: 0.6em !important }
 """
 _SUFFIXES = frozenset({".epub", ".xps", ".oxps"})
 _ZIPPED_BOOK = re.compile(rb"application/epub\+zip|\.fdseq")
+_LOCKS = "META-INF/encryption.xml"
 _MAX_GROWTH = 4  # On a page enlarged more than this, the model could not read the words.
 _MAX_LOST = 0.001  # Of all letters: a stray symbol is no reason to refuse a book.
 _SPOILT = "some of its text would be lost in laying it out; save it as PDF"
 
 
 def convert(data: bytes, suffix: str) -> bytes:
+    _check_unlocked(data)
     with opened(data, suffix) as original:
-        _check_unlocked(data)
         original.apply_css(_STYLE)
         check_page_count(original.page_count)
         texts = [_all_text(page) for page in original.pages()]
@@ -48,10 +49,8 @@ def convert(data: bytes, suffix: str) -> bytes:
 
 
 def _check_unlocked(data: bytes) -> None:
-    try:
-        manifest = zipfile.ZipFile(io.BytesIO(data)).read("META-INF/encryption.xml")
-    except (KeyError, zipfile.BadZipFile):
-        return
+    with unzipped(data) as archive:
+        manifest = archive.read(_LOCKS) if _LOCKS in archive.namelist() else b""
     # Unprotected books use the same file to list their scrambled fonts.
     if b"xmlenc#aes" in manifest or b"itunes.apple.com" in manifest:
         raise Unreadable("the book is protected by DRM")

@@ -11,12 +11,15 @@ from PIL import ExifTags, Image, ImageOps
 from vera_retriever.documents.engine import opened, save
 from vera_retriever.documents.formats.base import Format
 from vera_retriever.documents.options import MAX_PIXELS, Unreadable, check_page_count, check_pixels
+from vera_retriever.documents.typeset.manuscript import Picture
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF")
 _SIGNATURE = re.compile(
     rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP|II[*+]\0|MM\0[*+]|GIF8[79]a|BM....\0\0\0\0", re.S
 )
 _ASSUMED_DPI = 150.0
+_LARGEST_INSET = 2400  # In pixels: more than OCR uses across a typeset page.
+_DECODING_ERRORS = (OSError, SyntaxError, ValueError, TypeError, EOFError)
 
 
 def image_to_pdf(data: bytes) -> bytes:
@@ -33,9 +36,32 @@ def image_to_pdf(data: bytes) -> bytes:
                 _add_page(document, image, data)
         except Image.DecompressionBombError:
             raise Unreadable(f"the image is over the limit of {MAX_PIXELS:,} pixels") from None
-        except (OSError, SyntaxError, ValueError, TypeError, EOFError):  # What Pillow's decoders raise.
+        except _DECODING_ERRORS:
             raise Unreadable("the image is truncated or damaged") from None
         return save(document)
+
+
+def as_picture(
+    data: bytes | None, description: str, width: float = 0, crop: tuple[float, ...] = (0, 0, 0, 0)
+) -> Picture:
+    """An image inside a document. `crop` is the share cut from the left, top, right and bottom."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+        try:
+            image: Image.Image = Image.open(io.BytesIO(data or b""), formats=_FORMATS)
+            check_pixels(*image.size)
+            kind = "JPEG" if image.format in ("JPEG", "MPO") else "PNG"
+            image = _on_white(ImageOps.exif_transpose(image))
+            left, top, right, bottom = (
+                max(share, 0) * side for share, side in zip(crop, image.size * 2, strict=True)
+            )
+            image = image.crop((left, top, image.width - right, image.height - bottom))
+            width = max(width, min(image.width * 72 / _ASSUMED_DPI, 2 * width)) or image.width * 0.75
+            image.thumbnail((_LARGEST_INSET, _LARGEST_INSET))
+            image.save(encoded := io.BytesIO(), kind, quality=92, compress_level=1)
+        except (*_DECODING_ERRORS, Image.DecompressionBombError, SystemError):
+            return Picture(None, description)
+    return Picture(encoded.getvalue(), description, width, width * image.height / image.width)
 
 
 def _add_page(document: pymupdf.Document, image: Image.Image, original: bytes) -> None:

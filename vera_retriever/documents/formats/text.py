@@ -8,8 +8,8 @@ import chardet
 from vera_retriever.documents.formats.base import UNSUPPORTED, File, Format
 from vera_retriever.documents.options import MAX_TEXT_BYTES, Unreadable
 
-# MuPDF opens these, but drops text that their own programs show and shows text that they hide.
-_MISREAD_SUFFIXES = {".html", ".htm", ".xhtml", ".docx", ".fb2"}
+# As text, these would be their markup.
+_MISREAD_SUFFIXES = {".fb2", ".mht", ".mhtml", ".fodt", ".fods", ".fodp"}
 # What a terminal obeys and does not show: colours, titles and links, overstriking, the bell and Ctrl-Z.
 _TERMINAL_CODES = re.compile(
     r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\)|[ -/]*[0-~])|.?\x08|[\a\x1a]"

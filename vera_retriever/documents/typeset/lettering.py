@@ -2,6 +2,7 @@
 
 import html
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 import pymupdf
@@ -33,21 +34,29 @@ def _advance(character: str) -> float:
 
 
 def _printed(text: str) -> str:
+    if text.isascii() and text.isprintable() and "    " not in text:
+        return text
     text = _SPACE.sub(" ", _WIDE_SPACE.sub("    ", _UNPRINTED.sub("", text)))
     return unicodedata.normalize("NFC", text)
+
+
+def _needs_shaping(text: str) -> bool:
+    return not text.isascii() and bool(_NEEDS_SHAPING.search(text))
 
 
 @lru_cache(maxsize=50_000)
 def width_of(text: str) -> float:
     """The width of a word or a run of spaces, in ems."""
     text = _printed(text)
-    if _NEEDS_SHAPING.search(text):
+    if _needs_shaping(text):
         _, start, end = _shape(text, right_to_left=False)
         return (end - start) / _SHAPING_SIZE
     return sum(map(_advance, text))
 
 
 def is_right_to_left(paragraph: str) -> bool:
+    if paragraph.isascii():
+        return False
     directions = map(unicodedata.bidirectional, paragraph)
     return next((direction for direction in directions if direction in ("L", "R", "AL")), "L") != "L"
 
@@ -57,12 +66,10 @@ def draw_line(
 ) -> tuple[float, float]:
     """Draw `text` between `left` and `right`, and return where it starts and ends. All in points."""
     text = _printed(text)
-    if not _NEEDS_SHAPING.search(text):
+    if not _needs_shaping(text):
         glyphs = mupdf.FzText()
-        start = mupdf.FzMatrix(size, 0, 0, -size, left, top + _BASELINE * size)
-        end = mupdf.fz_show_string(glyphs, _font().this, start, text, 0, 0, 0, 0)
-        gray = mupdf.fz_device_gray()
-        mupdf.fz_fill_text(device, glyphs, mupdf.FzMatrix(), gray, (0.0,), 1.0, mupdf.FzColorParams())
+        end = _show(glyphs, text, left, top, size)
+        _fill(device, glyphs)
         return left, max(end.e, left + 1)
     shaped, ink_start, ink_end = _shape(text, right_to_left)
     natural = max(ink_end - ink_start, 1)
@@ -73,6 +80,27 @@ def draw_line(
     matrix = mupdf.FzMatrix(width / natural, 0, 0, scale, x0 - ink_start * width / natural, top)
     mupdf.fz_run_display_list(shaped, device, matrix, mupdf.FzRect(mupdf.fz_infinite_rect), mupdf.FzCookie())
     return x0, x0 + width
+
+
+def draw_lines(device: mupdf.FzDevice, lines: Iterable[tuple[str, float, float, float, float, bool]]) -> None:
+    """`draw_line` for each, but far quicker for the many short lines of a table."""
+    glyphs = mupdf.FzText()
+    for text, left, right, top, size, right_to_left in lines:
+        if _needs_shaping(shown := _printed(text)):
+            draw_line(device, text, left, right, top, size, right_to_left)
+        else:
+            _show(glyphs, shown, left, top, size)
+    _fill(device, glyphs)
+
+
+def _show(glyphs: mupdf.FzText, text: str, left: float, top: float, size: float) -> mupdf.FzMatrix:
+    start = mupdf.FzMatrix(size, 0, 0, -size, left, top + _BASELINE * size)
+    return mupdf.fz_show_string(glyphs, _font().this, start, text, 0, 0, 0, 0)
+
+
+def _fill(device: mupdf.FzDevice, glyphs: mupdf.FzText) -> None:
+    gray = mupdf.fz_device_gray()
+    mupdf.fz_fill_text(device, glyphs, mupdf.FzMatrix(), gray, (0.0,), 1.0, mupdf.FzColorParams())
 
 
 def _shape(text: str, right_to_left: bool) -> tuple[mupdf.FzDisplayList, float, float]:
