@@ -156,6 +156,13 @@ def test_captions_over_their_tables_do_not_name_the_table_before():
     ]
 
 
+def test_a_second_panel_shares_the_title_and_units_of_the_first():
+    first = page_of(1, ("text", "Loans were as follows (in millions):"), "*; 2023; Due", "Cars; 110; 120")
+    second = page_of(2, "*; 2024; Due", "Vans; 210; 220")
+    table = found(Document("made", b"", (first, second)), "Vans").table
+    assert (table.title, table.units, table.columns[1]) == ("Loans were as follows", "in millions", "2024")
+
+
 def test_a_piece_of_a_long_chart_comes_with_its_caption_and_all_its_words():
     labels = [("figure", f"Harbour number {n} of the northern coast {n}0") for n in range(20)]
     page = page_of(1, *labels, ("text", "Figure 3. Calls by harbour."), pictures=(Box(0, 0.09, 1, 0.499),))

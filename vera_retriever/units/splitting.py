@@ -43,7 +43,7 @@ def split_units(pages: Sequence[Page]) -> list[Unit]:
 
 def _is_heading(paragraph: Paragraph, section: tuple[str, ...], after: Paragraph | None) -> bool:
     """Whether it names its section, or stands out above text. What stands out above nothing may be a fact."""
-    if len(paragraph.places) > 5 or paragraph.kind not in ("heading", "text"):
+    if len(paragraph.places) > 6 or paragraph.kind not in ("heading", "text"):
         return False
     own = comparable(without_units(paragraph.text)) if section else ""
     name = comparable(without_units(section[-1])) if section else ""

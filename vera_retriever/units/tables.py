@@ -51,10 +51,14 @@ def describe_table(
         previous = near[-len(above) - 1] if len(above) < len(near) else None
         title = _own_title(rows[:preface]) or _caption(rows, above, previous, after)
         title = title or _lead_in(above[len(header) :], rows[0].heading)
-        top = [row for n, row in enumerate(rows[:8]) if n < preface or heads[n] or _is_label(row)]
+        top = [
+            row for n, row in enumerate(rows[:8]) if n < preface or heads[n] or not AMOUNT.search(row.text)
+        ]
         units = _units([*header, *top], above, rows[0].section) or next(
             filter(None, map(units_in, running)), ""
         )
+        if previous and not above and not title and _is_next_panel(previous, rows[0]):
+            title, units = previous.table_title, units or previous.table_units
     described: list[Unit] = []
     groups = _Groups()
     for n, row in enumerate(rows):
@@ -109,6 +113,12 @@ def _interrupted(rows: Sequence[Unit], near: Sequence[Unit]) -> Unit | None:
         ):
             break
     return None
+
+
+def _is_next_panel(previous: Unit, first: Unit) -> bool:
+    """One sentence often announces two tables, such as one for each year."""
+    follows = previous.kind == "table" and first.page - previous.page <= 1 and not first.span
+    return follows and previous.section == first.section and not _is_caption(previous.table_title)
 
 
 def _labels_above(first: Unit, above: Sequence[Unit]) -> tuple[Unit, ...]:

@@ -112,7 +112,7 @@ def _standing_alone(
         return Heading(*place, text, Style(), leading_number(text), level=len(marks[0]))
     if (
         not after
-        or len(block.rows) > (5 if after[0].kind == "table" else 3)
+        or len(block.rows) > (6 if after[0].kind == "table" else 3)
         or len(block.text) > LONGEST + 120
     ):
         return None

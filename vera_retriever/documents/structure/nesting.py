@@ -41,6 +41,12 @@ class OpenSections:
         """Closes a heading that names one paragraph, and says whether there was one."""
         return bool(self._open and self._open[-1].heading.reach == "paragraph" and self._open.pop())
 
+    def end_statement(self) -> None:
+        """A title centred over a table does not head the prose on the next page."""
+        self._open = [
+            o for o in self._open if not (o.heading.reach == "statement" and o.heading.style.centred)
+        ]
+
     def enter(self, heading: Heading) -> None:
         if self._repeats(heading):
             return

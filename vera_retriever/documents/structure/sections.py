@@ -31,6 +31,8 @@ def _with_paths(pages: Sequence[Page], headings: Sequence[Heading], body: Style)
     for page in pages:
         if are_slides or page.number != previous + 1:
             sections.clear()
+        elif next((row.kind for row in page.rows if row.kind != "margin"), "table") != "table":
+            sections.end_statement()
         previous, rows, block, path = page.number, [], None, sections.path
         for n, row in enumerate(page.rows):
             if row.kind != "margin":
