@@ -92,6 +92,31 @@ def test_a_table_may_have_no_header(rows):
     assert table(document)[0] == []
 
 
+@pytest.mark.parametrize("shift", [-30, 28])
+def test_a_name_beside_its_numbers_goes_with_the_nearer_column(shift):
+    document, page = new_page(520)
+    ends, rows = (
+        (260, 360, 460),
+        [("", "2022", "2023", "2024"), ("Hay", "4", "7", "9"), ("Oats", "1", "8", "3")],
+    )
+    put_rows(page, rows[:1], [end + shift for end in ends], 40)
+    put_rows(page, rows[1:], ends, 54)
+    assert table(document) == (rows[:1], rows[1:])
+
+
+def test_a_statement_goes_on_past_many_labels():
+    document, page = new_page(520)
+    labels = ["Commitments", "Equity", "Owners of the mill:", "Ordinary shares:", "Authorised"]
+    rows = [
+        ("", "2023", "2024"),
+        ("Debt", "40", "70"),
+        *((label, "", "") for label in labels),
+        ("Issued", "1", "8"),
+    ]
+    put_rows(page, rows, (360, 460), 40)
+    assert table(document) == (rows[:1], rows[1:])
+
+
 @pytest.mark.parametrize("ruling", ["none", "underlines", "grid"])
 def test_a_header_of_two_levels_with_names_of_two_lines(ruling):
     document, page = new_page(520)

@@ -134,10 +134,10 @@ def _wraps(before: Piece, piece: Piece, is_tight: bool, grid: Grid) -> bool:
         before.bold != piece.bold and starts_afresh(piece)
     ):
         return False
-    if _UNFINISHED.search(before.text) or is_tight:
+    if _UNFINISHED.search(before.text) or (is_tight and (piece.first or _is_full(before, piece, grid))):
         return True
     if not starts_afresh(piece):
-        return " " in before.text or _is_full(before, piece, grid)
+        return is_tight or " " in before.text or _is_full(before, piece, grid)
     # In the first column, it is as likely a group's label over its first row.
     return piece.first > 0 and " " in before.text and _is_full(before, piece, grid) and not piece.is_value
 

@@ -53,29 +53,15 @@ def find_columns(lines: list[list[Piece]], rulings: Rulings, may_cut: bool) -> l
 
 
 def _gutters(lines: list[list[Piece]], rulings: Rulings) -> list[float]:
-    gaps = [(a, b) for line in lines for a, b in pairwise(line) if a.right < b.left]
-    walls = {x for a, b in gaps for x in rulings.walls_between(a.right - 1, b.left + 1, b.y)}
+    pairs = [(a, b) for line in lines for a, b in pairwise(line) if a.right < b.left]
+    walls = {x for a, b in pairs for x in rulings.walls_between(a.right - 1, b.left + 1, b.y)}
+    gaps = [(a.right, b.left) for a, b in pairs]
     # A piece alone on its line may be a title or a long label, so it has no say.
     cover = _Cover([piece for line in lines if len(line) > 1 for piece in line])
-    gutters = sorted(walls)
-    for before, after in sorted(gaps, key=lambda gap: gap[1].left):
-        if not _between(gutters, before, after):
-            strip = min(reversed(cover.strips(before.right, after.left)), key=cover.crossings)
-            insort(gutters, sum(strip) / 2)
-    while True:
-        parted = defaultdict(list)
-        for gap in gaps:
-            if len(found := _between(gutters, *gap)) == 1:
-                parted[found[0]].append(gap)
-        # A wide space in one cell runs through more text, on other lines, than it parts.
-        merits = [1 if x in walls else len(parted[x]) - max(cover.crossings((x, x)), 0.5) for x in gutters]
-        around = zip([0, *merits], merits, [*merits[1:], 0], strict=False)
-        weakest = {
-            x for x, (a, merit, b) in zip(gutters, around, strict=False) if merit < min(a, 0) and merit <= b
-        }
-        if not weakest:
-            return sorted([x if x in walls else cover.clearest(parted[x], x) for x in gutters])
-        gutters = [x for x in gutters if x not in weakest]
+    # A name that stands between two columns of numbers goes with one or the other by the way we sweep.
+    ways = (_settled(_sweep(gaps, walls, cover, step), gaps, walls, cover) for step in (1, -1))
+    strips = max(ways, key=lambda way: (-len(way), sum([right - left for left, right in way])))
+    return sorted([sum(strip) / 2 for strip in strips])
 
 
 class _Cover:
@@ -93,15 +79,38 @@ class _Cover:
         x = sum(strip) / 2
         return bisect_left(self._lefts, x) - bisect_right(self._rights, x)
 
-    def clearest(self, gaps: list[tuple[Piece, Piece]], otherwise: float) -> float:
-        """The middle of the widest strip, among those in all the gaps that the fewest pieces cross."""
-        strips = self.strips(max([a.right for a, _ in gaps]), min([b.left for _, b in gaps]))
-        best = min(strips, key=lambda strip: (self.crossings(strip), strip[0] - strip[1]), default=None)
-        return sum(best) / 2 if best else otherwise
+
+def _sweep(gaps: list[_Strip], walls: set[float], cover: _Cover, step: int) -> list[float]:
+    """Across the table, a gutter as late as it can be in each gap that has none yet."""
+    gutters = sorted(walls)
+    for gap in sorted(gaps, key=lambda gap: gap[1] if step > 0 else -gap[0]):
+        if not _between(gutters, gap):
+            insort(gutters, sum(min(cover.strips(*gap)[::-step], key=cover.crossings)) / 2)
+    return gutters
 
 
-def _between(gutters: list[float], before: Piece, after: Piece) -> list[float]:
-    return gutters[bisect_left(gutters, before.right - 1) : bisect_right(gutters, after.left + 1)]
+def _settled(gutters: list[float], gaps: list[_Strip], walls: set[float], cover: _Cover) -> list[_Strip]:
+    """Each gutter's widest clear strip. A wide space in one cell cuts more text than it parts, and goes."""
+    while True:
+        parted = defaultdict(list)
+        for gap in gaps:
+            if len(found := _between(gutters, gap)) == 1:
+                parted[found[0]].append(gap)
+        merits = [1 if x in walls else len(parted[x]) - max(cover.crossings((x, x)), 0.5) for x in gutters]
+        around = zip(gutters, [0, *merits], merits, [*merits[1:], 0], strict=False)
+        weakest = {x for x, before, merit, after in around if merit < min(before, 0) and merit <= after}
+        if not weakest:
+            return [(x, x) if x in walls else _clearest(parted[x], cover) or (x, x) for x in gutters]
+        gutters = [x for x in gutters if x not in weakest]
+
+
+def _clearest(gaps: list[_Strip], cover: _Cover) -> _Strip | None:
+    strips = cover.strips(max([left for left, _ in gaps]), min([right for _, right in gaps]))
+    return min(strips, key=lambda strip: (cover.crossings(strip), strip[0] - strip[1]), default=None)
+
+
+def _between(gutters: list[float], gap: _Strip) -> list[float]:
+    return gutters[bisect_left(gutters, gap[0] - 1) : bisect_right(gutters, gap[1] + 1)]
 
 
 def _cut_numbers(piece: Piece, gutters: list[float]) -> list[Piece]:

@@ -68,7 +68,7 @@ def _numbers_are_names(lines: list[Pieces], index: int, named: set[int], grid: G
     if _count_up(values) or _words_among_values(line, grid) >= len(values):
         return True
     stands_out = grid.is_walled and is_bold(line) and not any(map(is_bold, rest[:2]))
-    return is_last and (not has_label(line) or stands_out or (is_under_rule and not has_label(lines[0])))
+    return is_last and (not has_label(line) or stands_out)
 
 
 def _words_among_values(line: Pieces, grid: Grid) -> int:

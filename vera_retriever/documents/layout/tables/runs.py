@@ -191,10 +191,12 @@ def _same_table(lines: list[Line]) -> bool:
     left, right = min(first.left, last.left), max(first.right, last.right)
     if any(line.right - line.left > 0.85 * (right - left) and line.main.is_prose for line in between):
         return False
-    captions = (line for line in between if _INTRODUCES.search(line.text) and line.main.is_prose)
+    captions = (line for line in between if _INTRODUCES.search(line.text) and line.text.count(" ") > 4)
     if any(line.left < left + line.size for line in captions):
         return False
-    return sum(line.main.wraps_from is None for line in between) <= _MAX_LABEL_LINES
+    ends = first.phrases[-1], last.phrases[-1]
+    line_up = all(is_value(end.text) for end in ends) and abs(first.right - last.right) < 0.6 * first.size
+    return sum(line.main.wraps_from is None for line in between) <= _MAX_LABEL_LINES * (2 if line_up else 1)
 
 
 def _heads(line: Line, below: Line, left: float, right: float) -> bool:
