@@ -248,6 +248,17 @@ def test_numbers_set_close_are_parted_but_thousands_are_not():
     ]
 
 
+def test_dots_lead_from_a_label_to_a_cell_of_its_own():
+    document, page = new_page(480)
+    lines = [
+        "Crop                     2023    2024",
+        "Winter hay ............ 1,040   1,120",
+        "Oats .................... 360     440",
+    ]
+    write(page, lines, fontname="cour")
+    assert table(document)[1] == [("Winter hay", "1,040", "1,120"), ("Oats", "360", "440")]
+
+
 def test_rules_drawn_with_a_scaled_pen_are_rules():
     document, page = new_page()
     rows = [("Place", "Keeper"), ("North", "Ada Birch"), ("Lodge", ""), ("South", "Tom Reed"), ("Gate", "")]

@@ -78,7 +78,20 @@ def join_lines(phrases: list[Phrase]) -> list[Line]:
             groups[-1].append(phrase)
         else:
             groups.append([phrase])
-    return [Line(group) for group in groups]
+    for above, below in itertools.pairwise(groups):
+        while above and _is_raised_in(above[-1], below):
+            below.append(above.pop())
+    return [Line(group) for group in groups if group]
+
+
+def _is_raised_in(mark: Phrase, group: list[Phrase]) -> bool:
+    """Whether a footnote's mark, which may be nearer the line above, follows a word of this one."""
+    if len(mark.text) > 8 or mark.size > 0.85 * group[0].size:
+        return False
+    return any(
+        word.baseline - mark.baseline < 0.6 * word.size and abs(mark.left - word.right) < 0.5 * word.size
+        for word in group
+    )
 
 
 def _belongs(phrase: Phrase, group: list[Phrase]) -> bool:

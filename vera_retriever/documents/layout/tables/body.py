@@ -181,7 +181,7 @@ def _merge(rows: list[Entry], column: int) -> None:
         first, others = row.cells[column][0], [cell[0] for at, cell in row.cells.items() if at != column]
         is_level = any(abs(other.baseline - first.baseline) < 0.15 * first.size for other in others)
         apart = first.baseline - before.cells[column][-1].baseline > 1.5 * first.size
-        if apart or (is_level and starts_afresh(first)):
+        if apart or (is_level and starts_afresh(first) and 2 * len(holders) > len(rows)):
             return
     for row in rows:
         row.cells.pop(column, None)

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import chain, dropwhile, pairwise
 from typing import NamedTuple
 
 from vera_retriever.documents.layout.tables.pieces import Piece, space_near
@@ -31,10 +32,13 @@ def find_columns(lines: list[list[Piece]], rulings: Rulings, may_cut: bool) -> l
     while True:
         own: list[list[Piece]] = [[] for _ in range(len(gutters) + 1)]
         for line in lines:
+            taken = -1
             for piece in line:
                 slack = min(0.3 * piece.size, (piece.right - piece.left) / 2)
                 piece.first = bisect_left(gutters, piece.left + slack)
                 piece.last = max(bisect_left(gutters, piece.right - slack), piece.first)
+                piece.first = min(max(piece.first, taken + 1), piece.last)  # Its neighbour has the rest.
+                taken = piece.last
                 if piece.first == piece.last:
                     own[piece.first].append(piece)
         if all(own):
@@ -56,21 +60,33 @@ def _gutters(lines: list[list[Piece]], rulings: Rulings) -> list[float]:
     pairs = [(a, b) for line in lines for a, b in pairwise(line) if a.right < b.left]
     walls = {x for a, b in pairs for x in rulings.walls_between(a.right - 1, b.left + 1, b.y)}
     gaps = [(a.right, b.left) for a, b in pairs]
-    # A piece alone on its line may be a title or a long label, so it has no say.
-    cover = _Cover([piece for line in lines if len(line) > 1 for piece in line])
+    # A piece alone on its line may be a long label, and the few at the top may each name several columns.
+    divided = [line for line in lines if len(line) > 1]
+    most = max(map(len, lines))
+    cover, body = _Cover(divided, gaps), _Cover(dropwhile(lambda line: 2 * len(line) <= most, divided), gaps)
     # A name that stands between two columns of numbers goes with one or the other by the way we sweep.
-    ways = (_settled(_sweep(gaps, walls, cover, step), gaps, walls, cover) for step in (1, -1))
-    strips = max(ways, key=lambda way: (-len(way), sum([right - left for left, right in way])))
+    sweeps = (_sweep(gaps, walls, guide, step) for guide in (cover, body) for step in (1, -1))
+
+    def faults(way: list[_Strip]) -> tuple[int, int, float]:
+        gutters = _middles(way)
+        unparted = sum([not _between(gutters, gap) for gap in gaps])
+        return unparted, len(way), sum([left - right for left, right in way])
+
+    return _middles(min((_settled(gutters, gaps, walls, cover) for gutters in sweeps), key=faults))
+
+
+def _middles(strips: list[_Strip]) -> list[float]:
     return sorted([sum(strip) / 2 for strip in strips])
 
 
 class _Cover:
     """How many pieces lie across each upright strip of a table."""
 
-    def __init__(self, pieces: list[Piece]) -> None:
+    def __init__(self, lines: Iterable[list[Piece]], gaps: list[_Strip]) -> None:
+        pieces = list(chain(*lines))
         self._lefts = sorted([piece.left for piece in pieces])
         self._rights = sorted([piece.right for piece in pieces])
-        self._edges = sorted({*self._lefts, *self._rights})
+        self._edges = sorted({*self._lefts, *self._rights, *chain(*gaps)})
 
     def strips(self, left: float, right: float) -> list[_Strip]:
         return list(pairwise(self._edges[bisect_left(self._edges, left) : bisect_right(self._edges, right)]))

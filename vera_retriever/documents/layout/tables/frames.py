@@ -69,7 +69,8 @@ def _grown(lines: list[Line], frame: Rect, loose: list[Phrase]) -> list[Line]:
     for side, others, edge in zip(grown, (above[::-1], below), (top, bottom), strict=True):
         for line in others:
             fits = left - line.size < line.left and line.right < right + line.size
-            starts_row = len(line.phrases) > 2 or (line.has_cells and not line.main.is_prose and not side)
+            is_wide = line.has_cells and line.right - line.left > (right - left) / 2
+            starts_row = is_wide and (len(line.phrases) > 2 or not (line.main.is_prose or side))
             if not (fits and starts_row and abs(line.baseline - edge) < 2.2 * line.size):
                 break
             side.append(line)

@@ -29,7 +29,9 @@ def count_header_lines(lines: list[Pieces], grid: Grid) -> int:
     likely = 0  # Where the words alone suggest that it ends.
     for index, line in enumerate(lines[:_MAX_LINES]):
         is_complete = len(named) >= max(0.75 * (len(grid.columns) - 1), 1)
-        if is_complete and len(named & grid.ruled(lines[index - 1], line)) > 0.75 * len(named):
+        goes_on = not has_label(line) and not has_values(line) and _words_among_values(line, grid)
+        is_closed = is_complete and not (goes_on and not any(map(has_label, lines[:index])))
+        if is_closed and len(named & grid.ruled(lines[index - 1], line)) > 0.75 * len(named):
             is_clear = likely and is_bold(lines[likely - 1]) and any(map(has_label, lines[:likely]))
             end = likely if is_clear or 0 < likely < index - 2 else index
             while end < len(lines) - 1 and _adds_units(lines[end]):
@@ -161,7 +163,8 @@ def _cut(piece: Piece, below: list[Pieces], grid: Grid) -> Pieces:
     if not all(map(_is_aligned, parts, covered)) or not all(map(starts_afresh, parts[1:])):
         return [piece]
     # Over whole names it is one name for them all; over the ends of names it is their beginnings.
-    ends = [other for line in below[:1] for other in line if piece.first <= other.first <= piece.last]
+    under = ([other for other in line if piece.first <= other.first <= piece.last] for line in below)
+    ends: Pieces = next(filter(None, under), [])
     if ends and (_has_floor(piece, ends[0], grid) or all(end.text[0].isupper() for end in ends)):
         return [piece]
     if any(_YEAR.match(end.text) for end in ends) and not all(re.search(r"\d", part.text) for part in parts):

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 import regex
 
@@ -81,14 +81,17 @@ class Piece:
         if not indexes:
             return [self]
         spaces, half = self.spaces(), 0.2 * self.size
-        _, top, _, bottom = upright(self.box, self.turn)
         parts = []
         for start, end in zip([-1, *indexes], [*indexes, None], strict=True):
             left = self.left if start < 0 else spaces[start] + half
             right = max(left, self.right if end is None else spaces[end] - half)
-            box = upright((left, top, right, bottom), -self.turn % 360)
-            parts.append(replace(self, text=self.text[start + 1 : end], box=box, left=left, right=right))
+            parts.append(self.part(self.text[start + 1 : end], left, right))
         return parts
+
+    def part(self, text: str, left: float, right: float) -> "Piece":
+        _, top, _, bottom = upright(self.box, self.turn)
+        box = upright((left, top, right, bottom), -self.turn % 360)
+        return replace(self, text=text, box=box, left=left, right=right)
 
 
 def is_value(text: str) -> bool:
@@ -121,12 +124,29 @@ def pieces_of(line: Line, rulings: Rulings) -> list[Piece]:
         else:
             groups.append([phrase])
     pieces: list[Piece] = []
-    for piece in (part for group in groups for part in _parts(Piece.of(group), rulings)):
+    wholes = (piece for group in groups for piece in _without_leader(Piece.of(group)))
+    for piece in (part for whole in wholes for part in _parts(whole, rulings)):
         if pieces and _is_sign_of(pieces[-1], piece, rulings):
             sign = pieces.pop()
             piece = replace(piece, text=text_of([sign, piece]), box=box_of([sign, piece]), left=sign.left)
         pieces.append(piece)
     return pieces
+
+
+def _without_leader(piece: Piece) -> list[Piece]:
+    """A label and the numbers that dots led to: the dots are gone, so it is far too wide for its text."""
+    letter = 0.58 * piece.size
+    if piece.right - piece.left < letter * (1.25 * len(piece.text) + 4):
+        return [piece]
+    words = piece.text.split(" ")
+    count = len(list(takewhile(NUMBER.fullmatch, reversed(words[1:]))))
+    if not count or RIGHT_TO_LEFT.search(piece.text):
+        return [piece]
+    label, numbers = " ".join(words[:-count]), " ".join(words[-count:])
+    return [
+        piece.part(label, piece.left, piece.left + letter * len(label)),
+        piece.part(numbers, piece.right - letter * len(numbers), piece.right),
+    ]
 
 
 def _parts(piece: Piece, rulings: Rulings) -> list[Piece]:
