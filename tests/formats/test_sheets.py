@@ -192,3 +192,19 @@ def test_a_banks_lines_above_the_table():
         "|  | Date | Payee | Amount |",
         "| Row 5 | 01.02.2024 | Ann, baker | -1,50 |",
     ]
+
+
+def test_padding_and_separate_accents_are_tidied():
+    assert grid("Item,Cost\nCafe\u0301\0,3\n".encode(), "a.csv")[1] == [["Row 2", "Café", "3"]]
+
+
+@pytest.mark.parametrize("row", ["Ink,Bo,", "Ink,Bo,n/a", "Ink,Bo,-", "Office\nInk,Bo,5"])
+@pytest.mark.parametrize("cost", ["4", "low"])
+def test_a_blank_row_does_not_make_the_next_a_header(row, cost):
+    text = f"Item,Buyer,Cost\nPen,Ann,{cost}\n\n{row}\nPad,Cy,{cost}\n"
+    assert grid(text.encode(), "a.csv")[0] == [["", "Item", "Buyer", "Cost"]]
+
+
+def test_a_groups_name_reaches_over_its_columns():
+    rows = read(b",2023,,2024,\nItem,In,Out,In,Out\nPen,1,2,3,4\n", "a.csv").pages[0].rows
+    assert [cell.columns for cell in rows[0].cells] == [1, 1, 2, 1, 2, 1]

@@ -116,3 +116,8 @@ def test_xhtml_closes_its_own_tags():
 
 def test_a_text_file_of_markup_stays_as_written():
     assert lines(b"<html><p>Words</p></html>", "notes.txt") == ["<html><p>Words</p></html>"]
+
+
+def test_lists_made_of_tables_or_numbered_by_hand():
+    html = "<table><tr><td>(a)<td>Plums</table><ol style=list-style:none><li>1.1 Pears</ol><ul><li></ul>Figs"
+    assert shown(html) == ["(a) Plums", "1.1 Pears", "Figs"]

@@ -16,6 +16,7 @@ from vera_retriever.documents.options import (
     MAX_UNPACKED_BYTES,
     Unreadable,
 )
+from vera_retriever.documents.typeset.manuscript import Picture
 
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
@@ -71,6 +72,8 @@ class Part:
 
     def __init__(self, archive: zipfile.ZipFile, name: str = "") -> None:
         self.archive, self.name = archive, name
+        self.pictures: dict[object, Picture] = {}
+        """Those made for this part so far, since a logo may stand on every page."""
         self._links: dict[str, tuple[str, str]] | None = None
 
     def read(self) -> bytes:

@@ -20,7 +20,7 @@ _END = "\x1a"  # Decoding removes it, so only an open quotation can swallow this
 def read_delimited(file: File) -> Manuscript:
     import clevercsv
 
-    text = decode_text(file.data, exact=False)
+    text = decode_text(file.data, exact=False).replace("\0", "")  # Fixed-width exports pad with it.
     marks = [",", ";", "\t", "|"]
     if declared := _DECLARED.match(text):
         marks, text = [declared[1]], text[declared.end() :]

@@ -59,7 +59,9 @@ def _picture(node: "Element", part: Part) -> Picture:
     cut = node.getparent().find("{*}srcRect")
     shares = (attribute(cut, side) or "0" for side in "ltrb")
     crop = tuple(float(share[:-1]) / 100 if "%" in share else float(share) / 100_000 for share in shares)
-    return as_picture(image.read() if image else None, description, max(width, 0), crop)
+    if (key := (image and image.name, width, crop)) not in part.pictures:
+        part.pictures[key] = as_picture(image.read() if image else None, "", max(width, 0), crop)
+    return part.pictures[key]._replace(description=description)
 
 
 def _chart(chart: "Element", with_numbers: bool) -> Iterator[Block]:

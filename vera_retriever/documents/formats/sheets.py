@@ -1,5 +1,6 @@
 """A sheet's rows as titles, notes and tables, each row under its number."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from vera_retriever.documents.typeset.headers import has_amount, is_number
 from vera_retriever.documents.typeset.manuscript import Block, Heading, Paragraph, Table, one_line
 
 _LONGEST_TITLE = 120
+_NO_VALUE = re.compile(r"\W*(n\W?[am]|nan|null|none|nil|tb[acd])?\W*|#.*|\[not calculated.*", re.I)
 
 
 class SheetRow(NamedTuple):
@@ -40,7 +42,7 @@ def sheet_blocks(rows: Sequence[SheetRow], head: Heading | None, headers: set[in
         above = list(map(_note, stretch[:start]))
         if start < end:
             title = next((row.texts[0] for row in stretch[: min(start, 1)] if len(row.entries) == 1), "")
-            if 0 < len(title) <= _LONGEST_TITLE:
+            if 0 < len(title) <= _LONGEST_TITLE and not title.startswith("#"):
                 above[0] = Heading(title, 3)
             table = _numbered(stretch[start:end], stretch[start].number in headers)
             above.append(table._replace(running_head=head))
@@ -73,18 +75,23 @@ def _stretches(rows: Sequence[SheetRow], headers: set[int]) -> Iterator[Sequence
 
 
 def _heads(rows: Sequence[SheetRow], n: int, last_wide: int, numeric: set[int]) -> bool:
-    """Whether a row after a gap has names where there were numbers, or is wider than all just before it."""
+    """Whether a row after a gap has names where there were numbers, or has other columns."""
     row = rows[n]
     if has_amount(row.texts) or n + 1 == len(rows):
         return False
-    named = {entry.column for entry in row.entries if any(map(str.isalpha, entry.text))}
-    years = sum(map(is_number, row.texts))
-    widest = max(len(above.entries) for above in rows[max(last_wide - 20, 0) : last_wide + 1])
+    columns = {entry.column for entry in row.entries}
+    earlier = {
+        entry.column for above in rows[max(last_wide - 20, 0) : last_wide + 1] for entry in above.entries
+    }
     if not numeric:
-        return widest == 2 < len(row.entries) or any(len(above.entries) == 1 for above in rows[n - 1 : n])
-    return (
-        numeric & {entry.column for entry in row.entries} <= named or years > 1 or len(row.entries) > widest
-    )
+        return (
+            not columns <= earlier
+            if len(earlier) == 2
+            else columns != earlier and len(rows[n - 1].entries) == 1
+        )
+    over_numbers = [entry.text for entry in row.entries if entry.column in numeric]
+    are_names = not any(_NO_VALUE.fullmatch(text) for text in over_numbers)
+    return (bool(over_numbers) and are_names) or len(columns - earlier) > 1
 
 
 def _is_pair(row: SheetRow) -> bool:

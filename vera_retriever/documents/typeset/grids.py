@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from vera_retriever.documents.options import check_cell_count
 from vera_retriever.documents.typeset.headers import count_header_rows, is_number
-from vera_retriever.documents.typeset.manuscript import Block, Heading, Picture, Table, words_of
+from vera_retriever.documents.typeset.manuscript import Block, Heading, Paragraph, Picture, Table, words_of
 
 _OPENER = re.compile(r"\(?[A-Z]{0,3}[$€£¥₹]\(?")
+_BULLET = re.compile(r"[•·●○◦▪■*–-]|\(\w{1,4}\)")
 _CLOSER = re.compile(r"\)|%|\)\s?%|%\s?\)")
 
 
@@ -38,6 +39,10 @@ def tabulate(rows: Sequence[Sequence[Compartment]], headers: int, is_layout: boo
     contents = [block for row in rows for cell in row if not cell.repeated for block in cell.blocks]
     texts = [[Entry(c.column, words_of(c.blocks), c.columns, c.repeated) for c in row] for row in rows]
     entries = [_with_signs(entry for entry in row if entry.text) for row in texts]
+    if all(len(row) == 2 and _BULLET.fullmatch(row[0].text) for row in entries if row) and any(entries):
+        items = (Paragraph(f"{row[0].text} {row[1].text}", depth=1) for row in entries if row)
+        if not any(isinstance(block, Table | Picture) for block in contents):
+            return list(items)
     below_headers = (block for row in rows[max(headers, 1) :] for cell in row for block in cell.blocks)
     if (
         is_layout
@@ -71,10 +76,24 @@ def as_table(rows: Sequence[Sequence[Entry]], headers: int = 0) -> Table:
                     min(last + 1, places[following.column] if following else width) - column
                 )
     headers = headers or count_header_rows(grid)
+    if not spans:
+        spans = _unmerged_groups(grid[:headers])
     for number, row in enumerate(rows[headers:], headers):
         for entry in row:
             grid[number][places[entry.column]] = entry.text
     return Table(grid, headers, {place: count for place, count in spans.items() if count > 1})
+
+
+def _unmerged_groups(headers: list[list[str]]) -> dict[tuple[int, int], int]:
+    """Without merged cells, a name reaches over the blanks beside it, as far as there are names below."""
+    spans = {}
+    for number, (row, below) in enumerate(pairwise(headers)):
+        first = None
+        for column, (text, lower) in enumerate(zip(row, below, strict=True)):
+            first = None if not lower else column if text else first
+            if first is not None:
+                spans[number, first] = column - first + 1
+    return spans
 
 
 def _with_signs(row: Iterable[Entry]) -> list[Entry]:

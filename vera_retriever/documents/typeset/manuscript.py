@@ -1,8 +1,11 @@
 """What a Word file, a sheet or a web page holds, ready to be typeset."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from typing import NamedTuple
 
+_UNPRINTED = re.compile("[\0-\x08\x0e-\x1b\x7f\xad\u200b\ufeff\ud800-\udfff]")
 _LONGEST_HEADING = 200  # Contracts give whole clauses a heading's style.
 
 
@@ -48,7 +51,9 @@ class Manuscript(NamedTuple):
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.replace("\u200b", "").replace("\ufeff", "").replace("\xad", "").split())
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _UNPRINTED.sub("", text))
+    return " ".join(text.split())
 
 
 def prose(text: str, level: int = 0, depth: int = 0) -> list[Block]:

@@ -35,7 +35,7 @@ _DEFAULTS: dict[str, Style] = {
     "sup": {"vertical-align": "super"},
 }
 _LIST_KINDS = {"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A"}
-_LIST_KINDS |= {"lower-roman": "i", "upper-roman": "I"}
+_LIST_KINDS |= {"none": "none", "lower-roman": "i", "upper-roman": "I"}
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|div|span|a)\b([^<>]*)/>")
 
 
@@ -71,6 +71,7 @@ class _Open(NamedTuple):
     children: "Iterator[LexborNode]"
     look: Look
     is_block: bool = False
+    is_item: bool = False
     level: int = 0
     kind: str = ""
     depth: int = 0
@@ -94,6 +95,8 @@ class _Flow:
             if (node := next(outer.children, None)) is None:
                 if stack.pop().is_block:
                     self._end_paragraph(outer)
+                if outer.is_item:
+                    self._label = ""
             elif node.is_text_node:
                 self._write(node.text_content or "", outer.look)
             elif node.is_element_node and (inner := self._enter(node, outer)):
@@ -143,7 +146,9 @@ class _Flow:
             self._end_paragraph(outer)
         elif display != "inline" or tag in ("button", "label", "tspan"):
             self._runs.append(Run(" "))
-        inner = outer._replace(children=node.iter(include_text=True), look=look, is_block=is_block)
+        inner = outer._replace(
+            children=node.iter(include_text=True), look=look, is_block=is_block, is_item=False
+        )
         if tag == "table":
             self._blocks += self._table(node, look)
         elif tag == "br":
@@ -163,7 +168,9 @@ class _Flow:
             count = _number(node.attributes.get("value"), self._counts.get(outer.depth, 0) + 1)
             self._counts[outer.depth] = count
             self._label = f"{numeral(count, outer.kind)}." if outer.kind else "•"
-            return inner._replace(is_block=True)
+            if outer.kind == "none":
+                self._label = ""
+            return inner._replace(is_block=True, is_item=True)
         else:
             return inner
         return None

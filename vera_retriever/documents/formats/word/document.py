@@ -118,8 +118,8 @@ class _Reader:
         for tag, child in _children(node):
             if tag == "p":
                 own = own_properties(child.find("{*}pPr"))
-                properties = self._styles.of(own.get("pStyle"), "pPr") | own
-                inherited = self._styles.of(own.get("pStyle"), "rPr")
+                properties = self._styles.of(own.get("pStyle", self._styles.default), "pPr") | own
+                inherited = self._styles.of(own.get("pStyle", self._styles.default), "rPr")
                 mark = inherited | own_properties(child.find("{*}pPr/{*}rPr"))
                 runs += self._runs(child, inherited, shaded or is_on(properties, "shd"), extras)
                 is_gone = "del" in mark or "moveFrom" in mark

@@ -35,6 +35,10 @@ class Styles:
     def __init__(self, document: Part) -> None:
         nodes = [node for part in document.related("styles") for node in part.xml().iterfind("{*}style")]
         self._nodes = {attribute(node, "styleId"): node for node in nodes}
+        defaults = (
+            n for n in nodes if attribute(n, "default") == "1" and attribute(n, "type") == "paragraph"
+        )
+        self.default = attribute(next(defaults, None), "styleId")
         self._known: dict[tuple[str | None, str], Properties] = {}
 
     def of(self, style: str | None, kind: str) -> Properties:
