@@ -23,6 +23,7 @@ from tests.formats.making import (
     with_part,
     word,
 )
+from vera_retriever import VERAIndex
 
 DELETED = f"<w:del {CHANGE}><w:r><w:delText>Secret </w:delText></w:r></w:del>"
 BOX = (
@@ -220,6 +221,16 @@ def with_picture():
 def test_a_pictures_words_are_read_in_their_place():
     assert with_pictures(read(with_picture())).pages[0].text.splitlines() == ["Before.", *NOTICE, "After."]
     assert not read(with_picture(), ocr="never").pages[0].unread
+
+
+@needs_tesseract
+@pytest.mark.model
+def test_turning_ocr_on_reads_the_file_again():
+    data = with_picture()
+    with VERAIndex(attention=False) as index:
+        for ocr in "never", "auto":
+            index.add(data, ocr=ocr)
+            assert ("quay" in index.search("When does the quay close?")[0].text) == (ocr == "auto")
 
 
 def test_a_picture_that_cannot_be_drawn_is_told_of(caplog):

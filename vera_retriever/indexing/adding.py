@@ -199,7 +199,8 @@ def _prepare(jobs: list[_Job], settings: Settings, progress: Progress) -> dict[s
         except Exception as error:  # One odd file must not stop a folder of thousands.
             outcomes[id_] = DocumentError(f"{job.name}: reading failed with {error!r}.")
             continue
-        known_by = fingerprint(job.content_hash, options, document.is_typeset)
+        has_pictures = any(page.pictures for page in document.pages)
+        known_by = fingerprint(job.content_hash, options, document.is_typeset, has_pictures)
         record = DocumentRecord(
             id_, job.name, 0, job.metadata, "", fingerprint=known_by, density=options.density, path=job.path
         )

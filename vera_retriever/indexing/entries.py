@@ -15,9 +15,11 @@ from vera_retriever.store.records import Vectors
 from vera_retriever.units.chunks import page_chunks
 
 
-def fingerprint(content_hash: str, options: ReadOptions, typeset: bool) -> str:
+def fingerprint(content_hash: str, options: ReadOptions, typeset: bool, has_pictures: bool = False) -> str:
     """Only the options that shape this kind of document count. The password is never one of them."""
-    shaping = [float(options.density)] if typeset else [options.ocr, options.ocr_language]
+    shaping: list[object] = [float(options.density)] if typeset else []
+    if has_pictures or not typeset:
+        shaping += [options.ocr, options.ocr_language]
     return hashlib.sha256(json.dumps([content_hash, *shaping]).encode()).hexdigest()
 
 

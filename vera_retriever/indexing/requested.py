@@ -45,4 +45,6 @@ _KEPT = ("ocr", "ocr_language", "density")
 
 def fingerprints(content_hash: str, options: ReadOptions) -> list[str]:
     """Whether content is typeset shows only once it is read."""
-    return [fingerprint(content_hash, options, typeset) for typeset in (True, False)]
+    return [
+        fingerprint(content_hash, options, *kind) for kind in ((True, False), (True, True), (False, True))
+    ]
