@@ -1,9 +1,10 @@
 import pickle
 
 import numpy as np
+import openpyxl
 import pytest
 
-from vera_retriever.documents import ReadOptions, read_document, text_source
+from vera_retriever.documents import ReadOptions, find_sources, read_document, text_source
 from vera_retriever.evidence.passages import fused_passages
 from vera_retriever.pages import Box, Cell, Document, Page, Row
 from vera_retriever.search.page_set import PageSet
@@ -161,6 +162,34 @@ def test_a_second_panel_shares_the_title_and_units_of_the_first():
     second = page_of(2, "*; 2024; Due", "Vans; 210; 220")
     table = found(Document("made", b"", (first, second)), "Vans").table
     assert (table.title, table.units, table.columns[1]) == ("Loans were as follows", "in millions", "2024")
+
+
+def test_a_movement_names_the_balance_before_it():
+    years = (f"Balance at June 30, {year}; 100; 200" for year in (2022, 2023, 2024))
+    rows = (
+        "*; Capital; Reserves",
+        next(years),
+        "Issues; 110; 120",
+        next(years),
+        "Losses; 210; 220",
+        next(years),
+    )
+    document = Document("made", b"", (page_of(1, *rows),))
+    assert found(document, "Losses").table.rows[0].group == "After Balance at June 30, 2023"
+    assert found(document, "2024").table.rows[0].group == ""
+
+
+@pytest.mark.parametrize("name", ["fares.csv", "fares.xlsx"])
+def test_a_row_of_a_long_sheet_widens_to_the_whole_sheet(tmp_path, name):
+    rows = [["Route", "Adult", "Child"], *([f"Stop{n}x", 100 + n, 5] for n in range(150))]
+    (tmp_path / "fares.csv").write_text("\n".join(",".join(map(str, row)) for row in rows))
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(tmp_path / "fares.xlsx")
+    evidence = found(read_document(find_sources(tmp_path / name)[0], ReadOptions()), "Stop70x")
+    assert (evidence.table.columns[-2], evidence.table.rows[0].cells[-2].text) == ("Adult", "170")
+    assert [row.cells[-2].text for row in evidence.expand().table.rows] == [str(100 + n) for n in range(150)]
 
 
 def test_a_piece_of_a_long_chart_comes_with_its_caption_and_all_its_words():

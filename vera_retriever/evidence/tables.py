@@ -63,7 +63,11 @@ def table_of(units: Sequence[Unit]) -> Table | None:
     headers = {tuple(level.text for level in row.header) for row in rows}
     if len(headers) > 1:
         return None
-    levels = [_names(level, fullest.cells) for level in fullest.header]
+    # Units that stand over the columns are given once.
+    levels = [
+        ["" if name.strip("()") == fullest.table_units else name for name in _names(level, fullest.cells)]
+        for level in fullest.header
+    ]
     columns = (
         " ".join(dict.fromkeys(filter(None, (level[n] for level in levels))))
         for n in range(len(fullest.cells))

@@ -26,6 +26,8 @@ HELD_BYTES = 64 * 2**20
 """Results hold their documents up to this size, so that they can be drawn after the index has changed."""
 TABLE_PAGES = 30
 """How far back a table is followed to its headers."""
+TITLE_PAGES = 3
+"""How far back one that repeats its headers is followed to its title."""
 PICTURE_PIXELS = 1600
 """The long side of a page drawn for people and hosted models."""
 
@@ -134,7 +136,8 @@ class PageSet:
     def fetch_table_starts(self, keys: Iterable[PageKey]) -> None:
         """Go back from each page for as long as one table runs over the break."""
         for document, number in keys:
-            self._follow_table(document, number, -1)
+            has_headers = any(row.is_header for row in self.fetched[document, number].rows[:4])
+            self._follow_table(document, number, -1, TITLE_PAGES if has_headers else TABLE_PAGES)
 
     def in_order(self, keys: Iterable[PageKey]) -> list[PageKey]:
         """Reading order, which is the same for any question, so that the model's work on a set is reused."""
@@ -174,11 +177,13 @@ class PageSet:
         near.update(self._follow_table(record.id, first, -1), self._follow_table(record.id, last, 1))
         return {number: self.fetched[record.id, number] for number in sorted(near)}
 
-    def _follow_table(self, document: str, start: int, step: int) -> list[int]:
+    def _follow_table(self, document: str, start: int, step: int, most: int = TABLE_PAGES) -> list[int]:
         """Fetches the pages before or after `start`, for as long as one table runs over the break."""
         numbers = []
-        for number in range(start, start + step * TABLE_PAGES, step):
+        for number in range(start, start + step * most, step):
             rows = [row for row in self.fetched[document, number].rows if row.kind != "margin"]
+            if len(rows) > 1 and rows[0].span and rows[0].kind == "heading" and rows[1].is_header:
+                del rows[0]  # A sheet's name is on each of its pages.
             if not rows or rows[0 if step < 0 else -1].kind != "table":
                 break
             if number != start and rows[0].block != rows[-1].block:

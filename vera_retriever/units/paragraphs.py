@@ -83,6 +83,8 @@ def _continued(paragraphs: Sequence[Paragraph], places: Sequence[Place]) -> Para
     """The paragraph that goes on at `places`, if there is one."""
     place = places[0]
     row = place.row
+    if row.span and row.is_header and (table := _repeated_table(paragraphs, places)):
+        return table
     for skipped, paragraph in enumerate(paragraphs[: -INTERRUPTIONS - 2 : -1]):
         page, last = paragraph.places[-1]
         if place.page - page > 1 or (skipped and row.span):
@@ -110,6 +112,20 @@ def _continued(paragraphs: Sequence[Paragraph], places: Sequence[Place]) -> Para
             if not skipped and long and jumps and len(paragraph.places) > 1:
                 return paragraph
     return None
+
+
+def _repeated_table(paragraphs: Sequence[Paragraph], places: Sequence[Place]) -> Paragraph | None:
+    """A typeset table has its headers again on each page, and a sheet its name too."""
+    page, row = places[0]
+    table = next((p for p in reversed(paragraphs) if p.kind != "heading"), None)
+    if table is None or table.kind != "table":
+        return None
+    last_page, last = table.places[-1]
+    return (
+        table
+        if last_page == page - 1 and last.section == row.section and _same_table(table, places)
+        else None
+    )
 
 
 def _same_table(table: Paragraph, places: Sequence[Place]) -> bool:

@@ -74,6 +74,8 @@ def _cut(paragraph: Paragraph, number: int, heading: str, section: tuple[str, ..
             source = paragraph.places[0].row.span
             span = None if source is None else (source[0] + start, source[0] + end)
             joint = "\n" if previous_end is None else text[previous_end:start]
+            if paragraph.kind == "table" and joint.count("\n") > 2:
+                joint = "\n"  # A sheet's repeated name lay between.
             previous_end = end
             cells = paragraph.places[rows[0]].row.cells
             yield Unit(body, paragraph.kind, parts, number, joint, heading, (), span, section, cells=cells)

@@ -23,6 +23,7 @@ LOOKS_BACK = 8
 _LEADS_IN = re.compile(r"\b(tables?|follow(s|ing)|below)\b|[:：]$", re.IGNORECASE)
 _REMARK = re.compile(r"\([^()]{1,40}\)")
 _TOTAL = re.compile(r"(sub-?)?total\b|net cash\b|summe\b|gesamt|合计|合計", re.IGNORECASE)
+_BALANCE = re.compile(r"(opening |beginning )?balances?\b.{0,30}\b(19|20)\d\d", re.IGNORECASE)
 _YEAR = re.compile(r"(FY ?)?(19|20)\d\d")
 
 
@@ -65,6 +66,7 @@ def describe_table(
         row = replace(row, table_title=title, table_units=units)
         if heads[n]:
             row = replace(row, introduces=not all(heads[preface:]))
+            groups = _Groups()
             header = (*header, row) if n and heads[n - 1] else (row,)
         elif n < preface or (row.cells and not any(cell.text for cell in row.cells)):
             row = replace(row, introduces=True)
@@ -169,12 +171,16 @@ def _caption(
 
 def _lead_in(above: Sequence[Unit], heading: str) -> str:
     """A heading right above the table, or the sentence that announces it."""
-    above = [unit for unit in above if without_units(unit.text) and not _REMARK.fullmatch(unit.text)]
+    above = [unit for unit in above if _REMARK.sub("", without_units(unit.text)).strip()]
     if above and (above[0].introduces or above[0].kind == "heading"):
         text, heading = without_units(above[0].text), without_units(heading)
-        return plain(heading if heading and comparable(heading) in comparable(text) else text)
+        return plain(heading if heading and _overlap(comparable(heading), comparable(text)) else text)
     sentences = (unit.text for unit in above[:3] if unit.paragraph == above[0].paragraph)
     return plain(without_units(next(filter(_LEADS_IN.search, sentences), "")))
+
+
+def _overlap(one: str, other: str) -> bool:
+    return one in other or one.endswith(other)
 
 
 def _is_caption(text: str) -> bool:
@@ -218,8 +224,18 @@ class _Groups:
 
     def __init__(self) -> None:
         self._open: list[_Group] = []
+        self._since = ""
 
     def of(self, row: Unit, is_label: bool) -> str:
+        """Movements between two dated balances have no other sign of their period."""
+        if row.cells and _BALANCE.match(row.cells[0].text):
+            self._since = f"After {row.cells[0].text}"
+            if self._open and self._open[-1].indented is not None:
+                self._open.pop()
+            return self._labels(row, is_label)
+        return " > ".join(filter(None, [self._since, self._labels(row, is_label)]))
+
+    def _labels(self, row: Unit, is_label: bool) -> str:
         left = row.parts[0].box.x0
         is_total = not is_label and _TOTAL.match(row.text.lstrip("| *")) is not None
         while self._open and not is_total and self._ends(self._open[-1], row, left, is_label):
@@ -244,7 +260,12 @@ class _Groups:
     def _total(self, row: Unit) -> str:
         """A total names what it adds up, so it needs a group only if it is bare or repeats the label."""
         words = comparable(_TOTAL.sub("", row.cells[0].text if row.cells else row.text))
-        named = [n for n, group in enumerate(self._open) if comparable(group.label)[-12:] in words]
+        labels = [comparable(group.label) for group in self._open]
+        named = [
+            n for n, label in enumerate(labels) if label[-12:] in words and not (words in label != words)
+        ]
+        if words.startswith("current") and labels and not any("current" in label for label in labels):
+            return " > ".join(group.label for group in self._open)  # The rest of the group follows it.
         depth = named[0] if named else max(len(self._open) - 1, 0)
         path = " > ".join(group.label for group in self._open[: depth + 1]) if named or not words else ""
         del self._open[depth:]

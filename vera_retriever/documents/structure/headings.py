@@ -148,11 +148,20 @@ def _standing_alone(
     titled = len(block.rows) == 1 and not first.span and is_title_case(text) and not ends_clause(block.text)
     if not (stands_out or (titled and text.count(" ") < 10 and after[0].is_prose and text[-1].isalpha())):
         return None
+    if is_statement:
+        text = f"{_title_among(_repeated_lines(block))} {text}".strip()
     units = units_in(block.text) or (len(after[0].text) < 80 and units_in(after[0].text))
     if units and not any(b.kind == "table" for b in after[:2]):
         text += f" ({units})"  # They hold for every table of the section.
     heading = Heading(*place, text, style, opens_page=block.opens_page)
     return replace(heading, reach="statement") if is_statement and not style.is_larger(body) else heading
+
+
+def _repeated_lines(title: Block) -> list[Row]:
+    """A first line that several statements share, such as a group's name, looks like a running header."""
+    box = title.rows[0].box
+    above = [row for row in title.page.rows if row.kind == "margin" and row.bold]
+    return [row for row in above if 0 < box.y0 - row.box.y0 < 0.025 and not COMPANY.match(row.text)][:1]
 
 
 def _table_follows(after: Sequence[Block]) -> bool:
