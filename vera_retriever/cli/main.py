@@ -1,5 +1,6 @@
 """The `vera` command."""
 
+import gc
 import io
 import logging
 import signal
@@ -39,6 +40,7 @@ app.command("mcp")(serve_mcp)
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Imports and reading make many objects and little garbage.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # A document's letters may be any; a pipe's default may not.
     if logging.lastResort:

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
@@ -13,7 +14,7 @@ from typing import Any
 from vera_retriever.documents import ReadOptions, Source, read_all_pictures, read_document
 from vera_retriever.errors import DocumentError, VERAError
 from vera_retriever.indexing.cluster import workers
-from vera_retriever.indexing.entries import as_read, fingerprint, to_entries
+from vera_retriever.indexing.entries import Embedding, as_read, fingerprint
 from vera_retriever.indexing.requested import Requested
 from vera_retriever.indexing.upgrading import outdated_test
 from vera_retriever.models import Models
@@ -21,7 +22,7 @@ from vera_retriever.progress import Progress, silent
 from vera_retriever.settings import Settings
 from vera_retriever.store import DocumentRecord, Entry, Forget, Store, clean_metadata, document_id
 
-# A batch is one call of the embedder and one Ray task.
+# A batch is embedded together, and is one Ray task.
 BATCH_DOCUMENTS = 32
 BATCH_BYTES = 256_000
 # Work waits in memory until it passes one of these; the last bounds what a crash can cost.
@@ -31,6 +32,7 @@ COMMIT_SECONDS = 10.0
 LOOKUP_DOCUMENTS = 1_000
 
 Metadata = Mapping[str, Any] | None
+Outcomes = dict[str, Entry | DocumentError]
 
 
 class AddError(DocumentError):
@@ -77,16 +79,13 @@ def add_sources(
     # Of two sources with one identity, the later wins.
     wanted = {document_id(source.key): (source, label) for source, label in zip(sources, labels, strict=True)}
     run = _Run(store, requested)
-    if ray is None:
-        read = partial(_prepare, settings=settings, progress=progress)
-    else:
-        # Workers never open the index, so they get no keys to it.
-        # Reading is given no GPU, but Ray hides none, so every worker would load the embedder onto the first.
-        public = settings.model_copy(update={"storage_options": {}, "device": "cpu"})
-        read = partial(_prepare, settings=public, progress=silent)
-    with workers(ray) as spread:
+    batches = _batches(run.jobs(wanted))
+    # Workers never open the index, so they get no keys to it.
+    # Reading is given no GPU, but Ray hides none, so every worker would load the embedder onto the first.
+    public = settings.model_copy(update={"storage_options": {}, "device": "cpu"})
+    with workers(ray) as spread, closing(_prepare_here(batches, settings, progress)) as here:
         try:
-            for outcomes in spread(read, _batches(run.jobs(wanted))):
+            for outcomes in here if ray is None else spread(partial(_prepare, settings=public), batches):
                 run.take(outcomes)
                 if ray is not None:
                     progress("Reading on the cluster", len(run.outcomes), len(wanted))
@@ -180,9 +179,30 @@ def _batches(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:
         yield batch
 
 
-def _prepare(jobs: list[_Job], settings: Settings, progress: Progress) -> dict[str, Entry | DocumentError]:
-    """Read and embed a batch, in this process or on a Ray worker. Writes nothing, so it can be run twice."""
-    outcomes: dict[str, Entry | DocumentError] = {}
+def _prepare(jobs: list[_Job], settings: Settings) -> Outcomes:
+    """Read and embed a batch on a Ray worker. Writes nothing, so it can be run twice."""
+    with Embedding(Models(settings)) as embedding:
+        return _start(jobs, embedding, silent)()
+
+
+def _prepare_here(
+    batches: Iterable[list[_Job]], settings: Settings, progress: Progress
+) -> Generator[Outcomes, None, None]:
+    """Each batch is read while the one before it is embedded."""
+    with Embedding(Models(settings, progress)) as embedding:
+        finish: Callable[[], Outcomes] = dict
+        try:
+            for jobs in batches:
+                previous, finish = finish, _start(jobs, embedding, progress)
+                yield previous()
+        except VERAError:
+            yield finish()  # What was read before the failure is kept.
+            raise
+        yield finish()
+
+
+def _start(jobs: list[_Job], embedding: Embedding, progress: Progress) -> Callable[[], Outcomes]:
+    outcomes: Outcomes = {}
     read = []
     for job in jobs:
         id_, options = document_id(job.source.key), job.options
@@ -205,4 +225,5 @@ def _prepare(jobs: list[_Job], settings: Settings, progress: Progress) -> dict[s
             id_, job.name, 0, job.metadata, "", fingerprint=known_by, density=options.density, path=job.path
         )
         read.append((as_read(record, document, options), document))
-    return outcomes | {entry.record.id: entry for entry in to_entries(read, Models(settings, progress))}
+    entries = embedding.start(read)
+    return lambda: outcomes | {entry.record.id: entry for entry in entries()}

@@ -2,8 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import islice
+from typing import Self
 
 import numpy as np
 
@@ -13,6 +16,9 @@ from vera_retriever.pages import Document
 from vera_retriever.store import DocumentRecord, Entry
 from vera_retriever.store.records import Vectors
 from vera_retriever.units.chunks import page_chunks
+
+SLICE = 128
+"""Texts embedded at a time: few enough for progress to show, and for an interrupt to be heeded."""
 
 
 def fingerprint(content_hash: str, options: ReadOptions, typeset: bool, has_pictures: bool = False) -> str:
@@ -38,24 +44,67 @@ def as_read(record: DocumentRecord, document: Document, options: ReadOptions) ->
 
 
 def to_entries(read: Sequence[tuple[DocumentRecord, Document]], models: Models) -> list[Entry]:
-    """Chunk and embed. Small documents are embedded together, which fills the embedder's batches."""
-    if not read:
-        return []
-    chunks = [[page_chunks(page) for page in document.pages] for _, document in read]
-    vectors = _embed([text for pages in chunks for page in pages for text in page], models)
-    ends = np.cumsum([sum(map(len, pages)) for pages in chunks])[:-1]
-    return [
-        Entry(record, document.pdf, document.pages, its_chunks, its_vectors)
-        for (record, document), its_chunks, its_vectors in zip(
-            read, chunks, np.split(vectors, ends), strict=True
-        )
-    ]
+    with Embedding(models) as embedding:
+        return embedding.start(read)()
+
+
+class Embedding:
+    """Embeds on another thread, so that the caller can go on to read the next documents."""
+
+    def __init__(self, models: Models) -> None:
+        self._models = models
+        self._thread = ThreadPoolExecutor(1)
+        self._loaded = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._thread.shutdown(cancel_futures=True)
+
+    def start(self, read: Sequence[tuple[DocumentRecord, Document]]) -> Callable[[], list[Entry]]:
+        """Chunk, and embed each text once. Call the result to wait for the entries."""
+        if not read:
+            return list
+        chunks: list[list[list[str]]] = [[] for _ in read]
+        places: dict[str, int] = {}
+
+        def new_texts() -> Iterator[str]:
+            for (_, document), pages in zip(read, chunks, strict=True):
+                for page in document.pages:
+                    pages.append(page_chunks(page))
+                    for text in pages[-1]:
+                        if text not in places:
+                            places[text] = len(places)
+                            yield text
+
+        if not self._loaded:
+            self._models.progress("Indexing the text", 0, 1)
+            _embed([], self._models)  # On this thread, where a first download can be interrupted.
+            self._loaded = True
+        texts = new_texts()
+        slices: list[Future[Vectors]] = []
+        while (some := list(islice(texts, SLICE))) or not slices:
+            slices.append(self._thread.submit(_embed, some, self._models))
+
+        def finish() -> list[Entry]:
+            for done, each in enumerate(slices):
+                self._models.progress("Indexing the text", done * SLICE, len(places))
+                each.result()
+            vectors = np.concatenate([each.result() for each in slices])
+            return [
+                Entry(
+                    record,
+                    document.pdf,
+                    document.pages,
+                    pages,
+                    vectors[[places[t] for p in pages for t in p]],
+                )
+                for (record, document), pages in zip(read, chunks, strict=True)
+            ]
+
+        return finish
 
 
 def _embed(texts: list[str], models: Models) -> Vectors:
-    """In slices, which bounds the tokenizer's memory on a long document and lets progress show."""
-    slices = []
-    for start in range(0, len(texts) or 1, 256):
-        models.progress("Indexing the text", start, len(texts))
-        slices.append(models.embedder.embed_passages(texts[start : start + 256]))
-    return np.concatenate(slices)
+    return models.embedder.embed_passages(texts)
