@@ -1,203 +1,197 @@
-"""VERA beside stock transformers on the CPU, with the default model, on generated PDFs.
+"""VERA beside plain hybrid search with a reranker (plain.py), on the processor, on the PDFs given.
 
-Models are loaded before the clock starts, and the cache is empty. Name parts to run only those:
-`python benchmarks/speed.py questions ask`.
+Each step runs in a process of its own, with its models loaded before the clock starts. With --results, a step
+that has been measured is not run again.
 """
 
 import argparse
+import json
 import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
 import tempfile
-from collections.abc import Callable
-from functools import cached_property, partial
-from itertools import count
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-import torch
-import transformers
-from baseline import PaperProcedure, median_seconds, print_header, print_row, seconds
-from corpus import LETTER, make_pdf
-from PIL.Image import Image
-from torch import nn
-from torch.utils.flop_counter import FlopCounterMode
+import pymupdf
+from clock import CPU_TIME, seconds
 
-from vera_retriever import Settings, VERAIndex
-from vera_retriever.documents import render_page
-from vera_retriever.model.backend import Int8Linear
-from vera_retriever.model.checkpoint import Checkpoint
-from vera_retriever.model.loading import load_model
-from vera_retriever.model.profiles import find_profile
+from vera_retriever import SAMPLE_PDF, VERAIndex
+from vera_retriever.model.int8.runtime import thread_count
 
-SETTINGS = Settings()
+HERE = Path(__file__).parent
+GENERAL_QUESTIONS = [
+    "What are the main risks?",
+    "How much was paid in taxes?",
+    "Why did the results change from the year before?",
+]
+Rows = dict[str, Any]
+"""Under each kind of work, what VERA and the other side took, and the target for their ratio."""
 
 
-def draw(pdf: bytes, pages: int, long_side: int) -> list[Image]:
-    size = long_side * LETTER[0] // LETTER[1], long_side
-    return [render_page(pdf, number, size) for number in range(1, pages + 1)]
+def cut(paths: list[Path], pages: int, folder: Path) -> dict[Path, int]:
+    """Copies of the first of `paths`, with at most `pages` in all, and the pages of each."""
+    copies: dict[Path, int] = {}
+    for path in paths:
+        with pymupdf.open(path) as document:
+            if (kept := min(len(document), pages - sum(copies.values()))) <= 0:
+                break
+            if kept < len(document):
+                document.select(range(kept))
+            document.save(folder / path.name, garbage=1)
+        copies[folder / path.name] = kept
+    return copies
 
 
-@torch.inference_mode()
-def multiply_rate(dtype: torch.dtype, side: int) -> float:
-    """Operations a second in one square matrix product, at best."""
-    inputs = torch.rand(side, side)
-    work: Callable[[], object]
-    if dtype == torch.int8:
-        layer, integers = Int8Linear(nn.Linear(side, side)), (inputs * 255).to(torch.uint8)
-        weights, output = (layer.packed, layer.scales, layer.zeros, None), (1.0, 0, torch.bfloat16)
-        work = partial(
-            torch.ops.onednn.qlinear_pointwise, integers, 1.0, 128, *weights, *output, "none", [], ""
+def questions_about(path: Path, options: argparse.Namespace) -> list[str]:
+    lines = map(json.loads, options.questions.read_text().splitlines()) if options.questions else []
+    return [line["question"] for line in lines if line["document"] == path.name][:3] or GENERAL_QUESTIONS
+
+
+def warm_up() -> None:
+    with VERAIndex(device="cpu") as index:
+        index.add(SAMPLE_PDF)
+        index.search("What was the tax rate?")
+        # Whether or not that question needed the vision model, a later one may.
+        index.search("What was the tax rate?", method="paper")
+
+
+def beside_plain(options: argparse.Namespace, folder: Path, step: str) -> Rows:
+    from plain import Plain
+
+    plain = Plain()
+    note = f"The plain pipeline ran in {plain.tune(options.pdfs[0])}."
+    plain.search(plain.add(SAMPLE_PDF), "What was the tax rate?")
+    warm_up()
+    return {"filing": filing, "collection": collection}[step](options, folder, plain) | {note: None}
+
+
+def filing(options: argparse.Namespace, folder: Path, plain: Any) -> Rows:
+    longest = max(options.pdfs, key=lambda path: min(len(pymupdf.open(path)), 100))
+    ((path, pages),) = cut([longest], 100, folder).items()
+    question, index = questions_about(path, options)[0], VERAIndex(folder / "index", device="cpu")
+    ours = seconds(index.add, path) + seconds(index.search, question)
+    theirs = seconds(lambda: plain.search(plain.add(path), question))
+    return {f"`add` and first `search` of a new {pages}-page PDF": (ours, theirs, 2)}
+
+
+def collection(options: argparse.Namespace, folder: Path, plain: Any) -> Rows:
+    paths, plain_indexes = cut(options.pdfs, options.pages, folder), {}
+    index = VERAIndex(folder / "index", device="cpu")
+    ours = seconds(index.add, list(paths))
+    theirs = seconds(lambda: plain_indexes.update({path: plain.add(path) for path in paths}))
+    rows = {f"`add` of {sum(paths.values()):,} pages": (ours, theirs, 2)}
+
+    sources = {Path(record.source).name: record.source for record in index.documents()}
+    asked = [(path, question) for path in paths for question in questions_about(path, options)]
+    theirs = statistics.mean(seconds(plain.search, plain_indexes[path], question) for path, question in asked)
+    for attention, work, target in (True, "", 0.5), (False, " with `attention=False`", 1.5):
+        search = VERAIndex(folder / "index", device="cpu", attention=attention).search
+        ours = statistics.mean(
+            seconds(partial(search, question, where={"source": sources[path.name]}))
+            for path, question in asked
         )
-    else:
-        work = partial(torch.mm, inputs.to(dtype), inputs.to(dtype))
-    return 2 * side**3 / min(seconds(work) for _ in range(8))
+        rows[f"A new question{work}, mean of {len(asked)}"] = ours, theirs, target
+
+    vera = [Path(sys.executable).with_name("vera"), "search", asked[0][1], "--index", folder / "index"]
+    commands = [*vera, "--set", "attention=false", "--set", "device=cpu"], [sys.executable, HERE / "plain.py"]
+    ours, theirs = (min(seconds(output_of, command) for _ in range(2)) for command in commands)
+    return rows | {
+        "A whole `vera search --index` without a look, beside loading two models": (ours, theirs, 3)
+    }
 
 
-class Benchmark:
-    def __init__(self, folder: Path) -> None:
-        self._folders = (folder / f"index{number}" for number in count())
-        self.notes: list[str] = []
-        self.model = load_model(SETTINGS.model, "cpu")
-        checkpoint = Checkpoint.find(SETTINGS.model)
-        formats = torch.float32, torch.bfloat16, torch.float16
-        self.dtype = max(formats, key=partial(multiply_rate, side=512))
-        load = transformers.AutoModelForImageTextToText.from_pretrained
-        self.stock = load(checkpoint.folder, dtype=self.dtype).eval()
-        self.processor = transformers.AutoProcessor.from_pretrained(checkpoint.folder)
-        self.size = {"longest_edge": SETTINGS.resolution}
-        heads = find_profile(checkpoint).heads[: SETTINGS.top_heads]
-        self.paper = PaperProcedure(self.stock, self.processor, heads, size=self.size)
-        # Both sides run once on a page that is not timed: weights are mapped lazily, and kernels compiled.
-        pdf, questions = make_pdf(1, seed=0)
-        self._with_new_index(pdf, lambda index: index.ask(questions[0]))
-        small = PaperProcedure(self.stock, self.processor, heads, do_image_splitting=False)
-        small.answer(draw(pdf, 1, 512), questions[0], [], tokens=2)
-
-    def index(self) -> None:
-        pdf, questions = make_pdf(100, seed=1)
-        ours = seconds(lambda: self._with_new_index(pdf, lambda index: index.search(questions[0])))
-        self.stock.set_attn_implementation(self._fastest_attention)
-
-        def embed(image: Image) -> None:
-            inputs = self.processor(text="<image>Describe the image.", images=[image], return_tensors="pt")
-            self.stock.model(**inputs.to(self.dtype), use_cache=False)
-
-        with torch.inference_mode():
-            theirs = 100 * median_seconds(embed, draw(pdf, 2, 2048))
-        print_row("`add` and first `search` of a new 100-page PDF", ours, theirs, 30)
-        self.notes.append("The 100-page baseline is 100 times the mean of two pages at the stock resolution.")
-
-    def questions(self) -> None:
-        pdf, (first, *others) = make_pdf(4, seed=2)
-        with VERAIndex(next(self._folders), device="cpu") as index:
-            index.add(pdf, source="report.pdf")
-            cold = seconds(lambda: index.search(first, method="paper"))
-            warm = median_seconds(partial(index.search, method="paper"), others)
-            fused = median_seconds(index.search, others)
-        print_row('First question over four pages, `method="paper"`', cold, self._first_pass)
-        print_row('Another question over them, `method="paper"`', warm, self._first_pass, 50)
-        print_row('Another question over them, `method="fused"`', fused, self._first_pass)
-
-    def ask(self) -> None:
-        pdf, (question, *_) = make_pdf(4, seed=3)
-        answers = []
-        ours = seconds(lambda: answers.append(self._with_new_index(pdf, lambda index: index.ask(question))))
-        evidence = [passage.in_context for passage in answers[0].evidence]
-        # One more for the token that ends the answer.
-        tokens = min(len(self.model.prompter.plain(answers[0].text)) + 1, SETTINGS.max_answer_tokens)
-        images = draw(pdf, 4, SETTINGS.resolution)
-        theirs = self._first_pass + seconds(lambda: self.paper.answer(images, question, evidence, tokens))
-        print_row(f"`add` and first `ask` over four new pages, {tokens} tokens", ours, theirs, 3)
-
-    def encode(self) -> None:
-        images = self._pages_at_the_same_size
-        ours = median_seconds(self.model.encode, images)
-        self.stock.set_attn_implementation(self._fastest_attention)
-        theirs = median_seconds(lambda image: self._stock_tower(self._tiles(image)), images)
-        print_row("Encoding one page", ours, theirs, 2)
-        self.notes.append("Both sides encode the same tiles of a page, and the stock one an overview too.")
-
-    def peak(self) -> None:
-        images = self._pages_at_the_same_size
-        self.stock.set_attn_implementation("eager")
-        tiles = self._tiles(images[0])
-        with FlopCounterMode(display=False) as counter:
-            self._stock_tower(tiles[:, :1])
-        operations = counter.get_total_flops() * (tiles.shape[1] - 1)
-        towers = {self.model.family.model.dtype: self.model}
-        if any(isinstance(part, Int8Linear) for part in self.model.family.vision_blocks.modules()):
-            (wide,) = towers
-            towers = {torch.int8: self.model, wide: load_model(SETTINGS.model, "cpu", _name(wide))}
-        lines = ["| Vision tower | Reached | Matrix-multiply peak | Share |", "|---|--:|--:|--:|"]
-        for dtype, model in towers.items():
-            reached = operations / median_seconds(model.encode, images)
-            peak = max(multiply_rate(dtype, side) for side in (512, 1024, 2048))
-            rates = f"{reached / 1e9:.0f} Gop/s | {peak / 1e9:.0f} Gop/s"
-            lines.append(f"| {_name(dtype)} | {rates} | {reached / peak:.0%} |")
-        self.notes.append("\n".join(lines))
-        self.notes.append("An int8 tower's attention is not in int8, but counts against the int8 peak.")
-
-    def _with_new_index(self, pdf: bytes, work: Callable[[VERAIndex], Any]) -> Any:
-        with VERAIndex(next(self._folders), device="cpu") as index:
-            index.add(pdf, source="report.pdf")
-            return work(index)
-
-    @cached_property
-    def _first_pass(self) -> float:
-        """The paper's procedure keeps nothing, so any question over any four pages costs this."""
-        pdf, questions = make_pdf(4, seed=2)
-        images = draw(pdf, 4, SETTINGS.resolution)
-        return seconds(lambda: self.paper.attend(images, questions[0]).topk(SETTINGS.top_patches))
-
-    @cached_property
-    def _pages_at_the_same_size(self) -> list[Image]:
-        pdf, size = make_pdf(3, seed=4)[0], self.model.family.image_size(*LETTER, SETTINGS.resolution)
-        return [render_page(pdf, number, size) for number in (1, 2, 3)]
-
-    @cached_property
-    def _fastest_attention(self) -> str:
-        """For the baselines that read no attention weights, and so have the choice."""
-        tile = self._tiles(self._pages_at_the_same_size[0])[:, :1]
-
-        def cost(implementation: str) -> float:
-            self.stock.set_attn_implementation(implementation)
-            return min(seconds(lambda: self._stock_tower(tile)) for _ in range(2))
-
-        fastest = min(("sdpa", "eager"), key=cost)
-        self.notes.append(f"The indexing and encoding baselines use {fastest} attention, the faster here.")
-        return fastest
-
-    def _tiles(self, image: Image) -> torch.Tensor:
-        return self.processor.image_processor([image], size=self.size, return_tensors="pt")["pixel_values"]
-
-    @torch.inference_mode()
-    def _stock_tower(self, tiles: torch.Tensor) -> None:
-        self.stock.model.get_image_features(tiles)
+def encoding(options: argparse.Namespace, folder: Path) -> Rows:
+    command = [sys.executable, HERE / "encoding.py", *options.pdfs[:4]]
+    ours = float(output_of(command))
+    if not options.released:
+        return {f"Encoding a page takes {ours:.2f} s; --released compares that with version 0.1.0.": None}
+    theirs = float(output_of(command, PYTHONPATH=str(options.released)))
+    has_vnni = not options.avx2 and "avx512_vnni" in Path("/proc/cpuinfo").read_text()
+    return {"Encoding a page, beside version 0.1.0": (ours, theirs, 1.5 if has_vnni else 3)}
 
 
-def _name(dtype: torch.dtype) -> str:
-    return str(dtype).removeprefix("torch.")
+def memory(options: argparse.Namespace, folder: Path) -> Rows:
+    """Questions, answers and looks at many pages, which fill the caches that are kept in memory."""
+    paths, index = cut(options.pdfs, 24, folder), VERAIndex(folder / "index", device="cpu")
+    records = index.add(list(paths))
+    for question in [*questions_about(options.pdfs[0], options), *GENERAL_QUESTIONS]:
+        index.ask(question)
+        index.search(question, method="paper")
+    peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 2**20
+    work = f"six answers and six `paper` searches over {sum(record.pages for record in records)} pages"
+    return {f"Peak memory after {work}: {peak:.2f} GiB (target 2.5, {verdict(peak <= 2.5)}).": None}
+
+
+STEPS = {
+    "filing": partial(beside_plain, step="filing"),
+    "collection": partial(beside_plain, step="collection"),
+    "encoding": encoding,
+    "memory": memory,
+}
+
+
+def output_of(command: list[Any], **environment: str) -> str:
+    run = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    if run.returncode:
+        sys.exit(run.stderr)
+    return run.stdout
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "missed"
+
+
+def print_table(rows: Rows) -> None:
+    print("\n| Work | VERA | Baseline | Times faster | Target |\n|---|--:|--:|--:|---|")
+    for work, (ours, theirs, target) in ((work, row) for work, row in rows.items() if row):
+        ratio = theirs / ours
+        print(
+            f"| {work} | {ours:.2f} s | {theirs:.2f} s | {ratio:.2f} | {target}, {verdict(ratio >= target)} |"
+        )
+    print("", *(note for note, row in rows.items() if not row), sep="\n")
 
 
 def main() -> None:
-    parts = ["index", "questions", "ask", "encode", "peak"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all of them by default")
-    chosen = parser.parse_args().parts or parts
-    if unknown := set(chosen) - set(parts):
-        parser.error(f"no part is called {', '.join(sorted(unknown))}")
-    transformers.logging.disable_progress_bar()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["VERA_CACHE"] = str(Path(folder, "cache"))
-        benchmark = Benchmark(Path(folder))
-        print(
-            f"{torch.cpu.get_capabilities().get('cpu_name', 'CPU')}, {torch.get_num_threads()} threads, "
-            f"torch {torch.__version__}, transformers {transformers.__version__}. "
-            f"Baselines in {_name(benchmark.dtype)}, the fastest format here.\n"
-        )
-        print_header()
-        for part in dict.fromkeys(chosen):
-            getattr(benchmark, part)()
-        print("", "\n\n".join(benchmark.notes), sep="\n")
+    parser.add_argument("pdfs", nargs="+", type=Path)
+    parser.add_argument(
+        "--questions", type=Path, help="JSON lines with `document` (a file name) and `question`"
+    )
+    parser.add_argument("--pages", type=int, default=1000, help="how many to add; fewer make a quick run")
+    parser.add_argument("--avx2", action="store_true", help="hold both sides to AVX2; needs a C compiler")
+    parser.add_argument("--cpu-time", action="store_true", help="count the processor's time, on one thread")
+    parser.add_argument("--released", type=Path, help="a checkout of version 0.1.0")
+    parser.add_argument("--results", type=Path, help="a JSON file in which finished steps are kept")
+    parser.add_argument("--steps", nargs="+", choices=STEPS, help="measure only these, even if they are kept")
+    options = parser.parse_args()
+    results = json.loads(options.results.read_text()) if options.results and options.results.exists() else {}
+    kept = results.setdefault(f"avx2={options.avx2} cpu_time={options.cpu_time}", {})
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["VERA_CACHE"] = str(Path(scratch, "cache"))
+        if options.cpu_time:
+            os.environ.update({CPU_TIME: "1", "OMP_NUM_THREADS": "1"})
+        if options.avx2:
+            output_of(["cc", "-O2", "-shared", "-fPIC", "-o", f"{scratch}/avx2.so", HERE / "avx2.c"])
+            os.environ["LD_PRELOAD"] = f"{scratch}/avx2.so"
+        for step in options.steps or [step for step in STEPS if step not in kept]:
+            print(f"Measuring: {step}", file=sys.stderr)
+            shutil.rmtree(Path(scratch, "cache", "features"), ignore_errors=True)
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                kept[step] = process.submit(
+                    STEPS[step], options, Path(tempfile.mkdtemp(dir=scratch))
+                ).result()
+            if options.results:
+                options.results.write_text(json.dumps(results, indent=1))
+    clock, instructions = "Processor" if options.cpu_time else "Wall", "AVX2" if options.avx2 else "native"
+    print(f"{clock} time, {instructions} instructions, threads: {thread_count()}.")
+    print_table({work: row for step in STEPS for work, row in kept.get(step, {}).items()})
 
 
 if __name__ == "__main__":
