@@ -98,6 +98,17 @@ def test_clauses_stand_under_their_own_headings(contract, words, section):
     assert section_of(contract, words) == section
 
 
+def test_clauses_are_found_without_gaps_between_them():
+    lines = (
+        "9. Law and notices.",
+        "9.1 Notices. Write to the owner at",
+        "2 Quay Street",
+        "9.2 Law. That of Norway applies.",
+    )
+    typed = pdf_of([FILLER, "\n".join(lines), FILLER])
+    assert section_of(typed, "Norway") == ("9. Law and notices", "9.2 Law")
+
+
 def test_a_filing_names_its_company_and_period_and_its_contents_open_nothing():
     filing = pdf_of(
         [

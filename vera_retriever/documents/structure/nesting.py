@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from vera_retriever.documents.structure.blocks import Style
-from vera_retriever.documents.structure.headings import Heading
+from vera_retriever.documents.structure.heading import Heading
 from vera_retriever.text.labels import comparable, units_in, without_units
 from vera_retriever.text.numbering import ATTACHMENT, DECIMAL, DIVISIONS, Number, Reading
 
@@ -14,6 +14,7 @@ MOST_SKIPPED = 4
 """How far a number may jump and still be of the same series."""
 
 _CONTINUED = re.compile(r"\W*\b(continued|cont[’']?d\.?|cont\.)\W*$", re.IGNORECASE)
+_PREAMBLES = ("recitals", "witnesseth", "preamble", "whereas")
 _UNNUMBERED = Reading("", ())
 
 
@@ -115,6 +116,8 @@ class OpenSections:
         if parent := self._past_last(lambda other: _is_parent(other, reading)):
             return parent
         depth = self._first(lambda other: _is_former_parent(other, reading))
+        if heading.text and scheme == DECIMAL:
+            depth = min(depth, self._first(lambda other: comparable(other.heading.text) in _PREAMBLES))
         # A list may start within a clause that is numbered alike, but not within such a list.
         fellows = [
             n for n, other in enumerate(self._open) if other.scheme == scheme and len(other.value) == 1

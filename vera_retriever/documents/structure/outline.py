@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vera_retriever.documents.engine import opened
 from vera_retriever.documents.structure.blocks import Style, style_of
-from vera_retriever.documents.structure.headings import LONGEST, Heading
+from vera_retriever.documents.structure.heading import LONGEST, Heading
 from vera_retriever.pages import Page
 from vera_retriever.text.labels import FIGURE_CAPTION, TABLE_CAPTION, comparable, plain
 from vera_retriever.text.numbering import leading_number

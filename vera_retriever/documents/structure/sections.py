@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from vera_retriever.documents.structure.blocks import Style, blocks_of, body_style
-from vera_retriever.documents.structure.headings import Heading, find_headings
+from vera_retriever.documents.structure.finding import find_headings
+from vera_retriever.documents.structure.heading import Heading
 from vera_retriever.documents.structure.nesting import OpenSections
 from vera_retriever.documents.structure.outline import with_outline
 from vera_retriever.documents.structure.titles import find_title

@@ -26,7 +26,7 @@ _INSTRUMENT = re.compile(
     re.IGNORECASE,
 )
 _STATIONERY = re.compile(
-    r"(table of )?contents$|confidential|execution\s?(copy|version)|draft$"
+    r"(table of )?contents$|confidential|execution\s?(copy|version)|draft$|[“\"]\w+[”\"]$"
     r"|page \d|abstract$|by\s|introduction$",
     re.IGNORECASE,
 )
@@ -124,7 +124,9 @@ def _instrument(rows: Sequence[Row]) -> Sequence[Row]:
     """A contract's name, which is often in the same type as the notices above it."""
     for n, row in enumerate(rows):
         short = len(row.text) < 90 and not ends_clause(row.text) and not row.text.upper().startswith("THIS")
-        set_apart = row.box.x0 > 0.15 and row.text[0].isupper() and len(row.text) < 50
+        set_apart = row.text[0].isupper() and (
+            row.kind == "heading" or (row.box.x0 > 0.15 and len(row.text) < 50)
+        )
         if (
             short
             and _INSTRUMENT.search(row.text)

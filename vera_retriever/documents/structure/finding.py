@@ -1,63 +1,37 @@
-"""The lines that open a section or a clause."""
+"""The lines that stand alone as headings, and the walk that gathers every kind."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
-from typing import Literal
 
 from vera_retriever.documents.structure.blocks import Block, Style, style_of
+from vera_retriever.documents.structure.clauses import clause_heading, run_in_headings, run_in_title
+from vera_retriever.documents.structure.heading import (
+    ASIDE,
+    LONGEST,
+    PAGE_REFERENCE,
+    PERIOD,
+    SIGNATURES,
+    Heading,
+    could_head,
+    is_contents_entry,
+)
 from vera_retriever.pages import Row
 from vera_retriever.text.labels import (
     COMPANY,
-    FIGURE_CAPTION,
-    TABLE_CAPTION,
     comparable,
     is_title_case,
     plain,
     units_in,
     without_units,
 )
-from vera_retriever.text.numbering import ATTACHMENT, DECIMAL, Number, leading_number
-from vera_retriever.text.sentences import ends_clause, ends_sentence, sentence_starts
-
-LONGEST = 240
+from vera_retriever.text.numbering import DECIMAL, leading_number
+from vera_retriever.text.sentences import ends_clause, ends_sentence
 
 _MARKS = re.compile(r"#{1,6}(?=\s)")
 _CONTENTS = re.compile(r"(tableof)?contents|index|inhalt(sverzeichnis)?|sommaire|目[录錄次]")
-_PAGE_REFERENCE = re.compile(r"(\.{3}|\. \.|…|[^\W\d]\)?\.? )[ .]*\d{1,3}$")
-_CLOSING = re.compile(r"in witness whereof|signatures?( page)?$", re.IGNORECASE)
-_ASIDE = re.compile(
-    r"[(\[•☐☒☑*]|(notes?|notice|sources?|caution|warning|danger|tips?|important|or|and|by|name|title|date)(:|$)"
-    r"|see |.*(@|www\.|https?:|/s/)|(execution|confidential)\s?(copy|version|treatment.*)?$",
-    re.IGNORECASE,
-)
-_PERIOD = re.compile(
-    r"(for the|as (of|at)|((fiscal )?years?|\w+ (months|weeks)|quarters?) ended)\b.*\d", re.I
-)
-_DEFINED = re.compile(
-    r"(?:The term )?[“\"]([^”\"]{2,60})[”\"],? ?(?:shall|means|has|will|is|refers|includes)"
-)
-_NAME = re.compile(r"(?!The |This )[^\W\d_]{3}[\w ,&’'/-]{1,70}")
-_DETERMINER = re.compile(r"\b(the|an?|your|this|is|are)\b", re.IGNORECASE)
-_RUN_IN_END = re.compile(r":\s|\s[-–]\s|\s?—")
-
-
-@dataclass(frozen=True)
-class Heading:
-    page: int
-    row: int
-    text: str
-    """Empty for a clause that has only a number, which still ends the one before it."""
-    style: Style
-    number: Number | None = None
-    level: int = 0
-    """From 1, where an outline or Markdown says so."""
-    run_in: bool = False
-    opens_page: bool = False
-    reach: Literal["section", "statement", "paragraph", "signatures"] = "section"
-    """A `statement` is the title of one table, and `signatures` close everything before them."""
 
 
 def find_headings(blocks: Sequence[Block], body: Style) -> list[Heading]:
@@ -84,7 +58,7 @@ def find_headings(blocks: Sequence[Block], body: Style) -> list[Heading]:
                 heading, taken = _joined(heading, after[0], body), n + 1
             headings.append(heading)
         else:
-            headings += _run_in(block, body)
+            headings += run_in_headings(block, body)
     return headings
 
 
@@ -99,7 +73,7 @@ def _running(blocks: Sequence[Block]) -> set[str]:
 
 def _lists_pages(block: Block) -> bool:
     rows = block.page.rows
-    return 4 * sum(bool(_PAGE_REFERENCE.search(row.text)) or row.text.isdigit() for row in rows) > len(rows)
+    return 4 * sum(bool(PAGE_REFERENCE.search(row.text)) or row.text.isdigit() for row in rows) > len(rows)
 
 
 def _standing_alone(
@@ -118,7 +92,7 @@ def _standing_alone(
         return None
     text = _title_among(block.rows)
     style, number = style_of(first, text, body), leading_number(text)
-    if not _could_head(text, number):
+    if not could_head(text, number):
         return None
     stands_out = block.kind == "heading" or (
         all(row.bold for row in block.rows if without_units(row.text)) and not body.bold
@@ -126,14 +100,14 @@ def _standing_alone(
     stands_out |= first.bold and style.centred and _table_follows(after)
     if number:
         lettered = number.readings[-1].scheme == ".A" and number.rest and not ends_clause(block.text)
-        if not (stands_out or number.worded or lettered) or (_run_in_title(number.rest) and not first.bold):
+        if not (stands_out or number.worded or lettered) or (run_in_title(number.rest) and not first.bold):
             return None
         if not stands_out and number.rest and not is_title_case(number.rest):
             return None
         if number.label.isdigit() and not (first.bold or style.is_larger(body) or text.isupper()):
             return None
         return Heading(*place, text, style, number, opens_page=block.opens_page)
-    if _CLOSING.match(text):
+    if SIGNATURES.match(text):
         return Heading(*place, "" if len(text) > 16 else text, style, reach="signatures")
     is_statement = _table_follows(after) and not first.span and (block.opens_page or style.centred)
     if len(text) > 160 and not is_statement:
@@ -168,7 +142,7 @@ def _table_follows(after: Sequence[Block]) -> bool:
     """Next, or after its units and other short asides."""
     for block in after:
         text = without_units(block.text)
-        if block.kind == "table" or len(text) > 60 or (text and not (text[0] == "(" or _PERIOD.match(text))):
+        if block.kind == "table" or len(text) > 60 or (text and not (text[0] == "(" or PERIOD.match(text))):
             return block.kind == "table"
     return False
 
@@ -176,17 +150,8 @@ def _table_follows(after: Sequence[Block]) -> bool:
 def _title_among(rows: Sequence[Row]) -> str:
     """The words of a heading, less the company, the period and the units around a statement's title."""
     lines = [without_units(row.text) for row in rows]
-    kept = [line for n, line in enumerate(lines) if not (_PERIOD.match(line) if n else COMPANY.match(line))]
+    kept = [line for n, line in enumerate(lines) if not (PERIOD.match(line) if n else COMPANY.match(line))]
     return plain(" ".join(kept))
-
-
-def _could_head(text: str, number: Number | None) -> bool:
-    if not 2 <= len(text) <= LONGEST or sum(map(str.isalpha, text)) < len(text) / 3 or text[-1] in ",;":
-        return False
-    if number:
-        return not _PAGE_REFERENCE.search(number.rest) or number.readings[0].scheme == ATTACHMENT
-    caption = FIGURE_CAPTION.match(text) or TABLE_CAPTION.match(text)
-    return not (caption or text[0].islower() or _ASIDE.match(text) or _PERIOD.match(text))
 
 
 def _has_body(block: Block, after: Sequence[Block]) -> bool:
@@ -221,76 +186,18 @@ def _in_table(block: Block, may_have_title: bool, body: Style) -> Iterator[Headi
     first = block.rows[0]
     place, style = (block.page.number, block.start), style_of(first, first.text, body)
     centred = takewhile(lambda row: style_of(row, "", body).centred and _filled(row) < 2, block.rows[:3])
-    text = _title_among([row for row in centred if not _ASIDE.match(row.text)])
+    text = _title_among([row for row in centred if not ASIDE.match(row.text)])
     number = leading_number(first.text)
-    if number and number.worded and _filled(first) <= 2 and not any(map(_is_entry, block.rows[:3])):
+    if number and number.worded and _filled(first) <= 2 and not any(map(is_contents_entry, block.rows[:3])):
         yield Heading(*place, text or plain(first.text), style, number, opens_page=block.opens_page)
-    elif may_have_title and _could_head(text, None) and " " in text and is_title_case(text):
+    elif may_have_title and could_head(text, None) and " " in text and is_title_case(text):
         yield Heading(*place, text, style, opens_page=block.opens_page, reach="statement")
     elif all(_filled(row) <= 2 for row in block.rows) and sum(r.text[-1].isdigit() for r in block.rows) < 2:
         for n, row in enumerate(block.rows):
             number = leading_number(row.text)
             if number and number.rest and number.readings[0].scheme == DECIMAL and "." in number.label:
-                yield _clause(block, n, number, body, whole=True)
-
-
-def _is_entry(row: Row) -> bool:
-    """Whether a row is a numbered line of a table of contents."""
-    number = leading_number(row.text)
-    return bool(number and _PAGE_REFERENCE.search(number.rest))
+                yield clause_heading(block, n, number, body, whole=True)
 
 
 def _filled(row: Row) -> int:
     return sum(bool(cell.text) for cell in row.cells)
-
-
-def _run_in(block: Block, body: Style) -> Iterator[Heading]:
-    """Headings that open a paragraph. Typed contracts leave no gap between clauses, so each row is tried."""
-    place = block.page.number, block.start
-    if _CLOSING.match(block.text):
-        yield Heading(*place, "", body, reach="signatures")
-    for n, row in enumerate(block.rows):
-        if n and not (ends_sentence(block.rows[n - 1].text) or block.rows[n - 1].text.isupper()):
-            continue
-        number = leading_number(row.text) and leading_number(_opening(block.rows[n : n + 3]))
-        if number and not number.label.isdigit() and not (len(block.rows) == 1 and _is_entry(row)):
-            scheme = number.readings[0].scheme
-            if (
-                not number.worded
-                or scheme == DECIMAL
-                or (scheme != ATTACHMENT and _run_in_title(number.rest))
-            ):
-                yield _clause(block, n, number, body, whole=len(block.rows) - n < 3)
-        elif not n and len(block.text) > 120:
-            title = _run_in_title(block.text[:200])
-            if _NAME.fullmatch(title) and is_title_case(title) and _could_head(title, None):
-                yield Heading(*place, title, body, run_in=True, reach="paragraph")
-
-
-def _opening(rows: Sequence[Row]) -> str:
-    """Without the bold marks of Markdown and the dashes that underline typed words."""
-    return " ".join(re.sub(r"\*\*|-{3,}", " ", " ".join(row.text for row in rows)).split())
-
-
-def _clause(block: Block, n: int, number: Number, body: Style, whole: bool) -> Heading:
-    """`whole` says that `number.rest` is all of the paragraph, which may then be a title and no more."""
-    title = _run_in_title(number.rest)
-    if defined := _DEFINED.match(number.rest):
-        title = defined[1]
-    elif not title and whole and len(number.rest) < 80 and is_title_case(number.rest):
-        title = plain(number.rest) if number.worded or number.readings[0].scheme == DECIMAL else ""
-    elif title and not is_title_case(title) and (title.count(" ") > 3 or _DETERMINER.search(title)):
-        title = ""  # A short sentence, such as a step of a procedure.
-    is_footnote = (0 < block.rows[n].size < 0.9 * body.size and not title.isupper()) or number.readings[
-        0
-    ].scheme == "()"
-    text = plain(f"{number.label} {title}") if not is_footnote and _could_head(title, None) else ""
-    return Heading(block.page.number, block.start + n, text, body, number, run_in=True)
-
-
-def _run_in_title(text: str) -> str:
-    """The few words before a stop, a colon or a dash, if a sentence follows them."""
-    mark = _RUN_IN_END.search(text)
-    end = min(next(sentence_starts(text), len(text)), mark.end() if mark else len(text))
-    title = text[:end].rstrip(" .:-–—")
-    return title if len(text) - end > 12 and len(title) <= 100 and not text[end].islower() else ""
