@@ -9,6 +9,9 @@ from vera_retriever.store import layout
 from vera_retriever.store.folder import Folder, Stamp
 from vera_retriever.store.version import Version
 
+VERSIONS_A_SESSION = 8
+"""LanceDB caches what superseded versions used until its cache is full, so the cache is begun anew."""
+
 
 class Database:
     def __init__(self, folder: Folder) -> None:
@@ -19,6 +22,7 @@ class Database:
         self._stamp: Stamp | None = None
         self._connection: lancedb.DBConnection
         self._version = Version(None)
+        self._versions_seen = 0
 
     def follow(self) -> int:
         """Raises if the index is gone. Returns a version number that is no later than the latest."""
@@ -26,12 +30,10 @@ class Database:
         with self._guard:
             if stamp != self._stamp:
                 # A new index uses the same version numbers, by which both we and LanceDB remember things.
-                session = lancedb.Session(
-                    index_cache_size_bytes=512 << 20, metadata_cache_size_bytes=128 << 20
-                )
-                options = self._folder.storage_options or None
-                self._connection = lancedb.connect(self._folder.uri, storage_options=options, session=session)
+                self._connect()
                 self._stamp, self._version = stamp, Version(None)
+            elif self._versions_seen >= VERSIONS_A_SESSION:
+                self._connect()
             return self._version.number
 
     def latest(self) -> Version:
@@ -42,6 +44,7 @@ class Database:
                 return Version(table)
             if table.version != self._version.number:
                 self._version = Version(table)
+                self._versions_seen += 1
             return self._version
 
     def table(self) -> Table | None:
@@ -57,6 +60,12 @@ class Database:
     def create_table(self, dimensions: int) -> Table:
         schema = layout.schema(dimensions)
         return self._connection.create_table(layout.TABLE, schema=schema, storage_options=self._table_options)
+
+    def _connect(self) -> None:
+        session = lancedb.Session(index_cache_size_bytes=512 << 20, metadata_cache_size_bytes=128 << 20)
+        options = self._folder.storage_options or None
+        self._connection = lancedb.connect(self._folder.uri, storage_options=options, session=session)
+        self._versions_seen = 0
 
     def _open(self) -> Table:
         return self._connection.open_table(layout.TABLE, storage_options=self._table_options)
