@@ -135,4 +135,4 @@ def _cut_numbers(piece: Piece, gutters: list[float]) -> list[Piece]:
         return [piece]
     cuts = sorted({space_near(piece, x, x, 2.0) for x in crossed} - {0})
     parts = piece.cut(cuts)
-    return parts if all(part.is_value for part in parts[1:]) and NUMBER.fullmatch(parts[0].text) else [piece]
+    return parts if all(part.is_value for part in parts) else [piece]

@@ -124,7 +124,7 @@ def _names_over(values: list[Phrase], line: Line, labels_end: float) -> list[Phr
         for phrase in line.phrases
         if phrase.left > labels_end
         and not phrase.text[0].islower()
-        and any(value.left < phrase.right + line.size and phrase.left < value.right for value in values)
+        and any(value.left < phrase.right + 4 * line.size and phrase.left < value.right for value in values)
     ]
 
 

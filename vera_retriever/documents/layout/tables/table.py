@@ -8,7 +8,8 @@ from vera_retriever.documents.layout.lines import Line
 from vera_retriever.documents.layout.tables.body import body_rows
 from vera_retriever.documents.layout.tables.columns import find_columns
 from vera_retriever.documents.layout.tables.grid import Entry, Grid
-from vera_retriever.documents.layout.tables.headers import count_header_lines, header_rows
+from vera_retriever.documents.layout.tables.header_end import count_header_lines
+from vera_retriever.documents.layout.tables.headers import header_rows
 from vera_retriever.documents.layout.tables.pieces import box_of, pieces_of, text_of
 from vera_retriever.documents.layout.tables.rulings import Rule, Rulings
 from vera_retriever.documents.phrases import reads_right_to_left
