@@ -99,8 +99,8 @@ def test_other_workbooks_read_as_the_new_kind_does(target):
     book.create_sheet("Secret").append(["Secret"])
     book["Secret"].sheet_state = "hidden"
     assert lines(saved_as(saved(book), ".xlsx", target)) == [
-        *("## Sheet: Budget", "|  | Item | Cost | Paid |"),
-        *("| Row 2 | Ink | 25% | 5 Mar 2024 |", "| Row 4 | Ink | 0.5 | TRUE |"),
+        *("## Sheet: Budget", "| Item | Cost | Paid |  |"),
+        *("| Ink | 25% | 5 Mar 2024 | Row 2 |", "| Ink | 0.5 | TRUE | Row 4 |"),
     ]
 
 

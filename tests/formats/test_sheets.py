@@ -11,6 +11,7 @@ from openpyxl.styles import Font, PatternFill
 from tests.documents.making import encoded, picture_of, read
 from tests.formats.making import grid, lines, rezipped, saved, workbook
 from vera_retriever.documents.formats.excel.number_formats import as_shown
+from vera_retriever.units.splitting import split_units
 
 MOMENT = dt.datetime(2024, 3, 5, 14, 7, 9)
 ACCOUNTING = '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)'
@@ -91,9 +92,9 @@ def budget():
 
 BUDGET = [
     "## Sheet: Budget",
-    "|  | Item | Cost | Share |",
-    "| Row 2 | Paper | $1,200 | 25.0% |",
-    "| Row 4 | Ink | $77 | 50.0% |",
+    "| Item | Cost | Share |  |",
+    "| Paper | $1,200 | 25.0% | Row 2 |",
+    "| Ink | $77 | 50.0% | Row 4 |",
 ]
 
 
@@ -102,14 +103,14 @@ def test_a_workbook_gives_what_is_shown_and_stored():
 
 
 def test_a_formula_with_no_stored_value_says_so():
-    assert grid(saved(workbook([["A", "B"], [1, "=A2+1"]])))[1] == [["Row 2", "1", "[not calculated: =A2+1]"]]
+    assert grid(saved(workbook([["A", "B"], [1, "=A2+1"]])))[1] == [["1", "[not calculated: =A2+1]", "Row 2"]]
 
 
 def test_white_words_count_only_on_a_fill():
     book = workbook([["Item", "Cost", "Secret"], ["Ink", 5]])
     book.active["A1"].font = book.active["C1"].font = Font(color="FFFFFFFF")
     book.active["A1"].fill = PatternFill("solid", "000080")
-    assert grid(saved(book))[0] == [["", "Item", "Cost"]]
+    assert grid(saved(book))[0] == [["Item", "Cost", ""]]
 
 
 def test_titles_merged_cells_groups_and_a_second_table():
@@ -138,18 +139,18 @@ def test_titles_merged_cells_groups_and_a_second_table():
     for cells in "A1:C1", "A4:A5", "B4:C4", "A6:A7":
         book.active.merge_cells(cells)
     assert lines(saved(book))[1:] == [
-        *("### Harvest", "Row 2: in kilos", "|  | Farm | Year |  |", "|  |  | 2023 | 2024 |"),
+        *("### Harvest", "Row 2: in kilos", "| Farm | Year |  |  |", "|  | 2023 | 2024 |  |"),
         *(
-            "| Row 6 | North | 10 | 20 |",
-            "| Row 7 | North | 30 | 40 |",
-            "| Row 9 | Leased |  |  |",
-            "| Row 10 | South | 5 | 6 |",
+            "| North | 10 | 20 | Row 6 |",
+            "| North | 30 | 40 | Row 7 |",
+            "| Leased |  |  |  |",
+            "| South | 5 | 6 | Row 10 |",
         ),
         *(
             "### Staff",
-            "|  | Name | Role |",
-            "| Row 14 | Ann | Picker |",
-            "| Row 15 | Bo | Driver |",
+            "| Name | Role |  |",
+            "| Ann | Picker | Row 14 |",
+            "| Bo | Driver | Row 15 |",
             "Row 17: Unaudited.",
         ),
     ]
@@ -159,10 +160,10 @@ def test_every_page_names_its_sheet_and_columns():
     document = read(saved(workbook([["Item", "Cost"], *([f"Part {n}", n] for n in range(100))])))
     assert len(document.pages) == 3
     assert all(
-        [row.text for row in page.rows[:2]] == ["## Sheet: Budget", "|  | Item | Cost |"]
+        [row.text for row in page.rows[:2]] == ["## Sheet: Budget", "| Item | Cost |  |"]
         for page in document.pages
     )
-    assert [row.cells[2].text for page in document.pages for row in page.rows[2:]] == list(
+    assert [row.cells[1].text for page in document.pages for row in page.rows[2:]] == list(
         map(str, range(100))
     )
 
@@ -180,8 +181,8 @@ PRICES = [["Item", "Note", "Price"], ["Café", 'a "b", c; d', "1,5"], ["Größe"
 @pytest.mark.parametrize(("mark", "first"), [(",", ""), (";", ""), ("\t", ""), ("|", ""), (";", "sep=;\r\n")])
 def test_csv_as_people_save_it(mark, first, encoding):
     csv.writer(output := io.StringIO(), delimiter=mark).writerows(PRICES)
-    body = [["Row 2", *PRICES[1]], ["Row 3", *PRICES[2]]]
-    assert grid((first + output.getvalue()).encode(encoding), "a.csv") == ([["", *PRICES[0]]], body)
+    body = [[*PRICES[1], "Row 2"], [*PRICES[2], "Row 3"]]
+    assert grid((first + output.getvalue()).encode(encoding), "a.csv") == ([[*PRICES[0], ""]], body)
 
 
 def test_a_banks_lines_above_the_table():
@@ -189,22 +190,40 @@ def test_a_banks_lines_above_the_table():
     assert lines(text, "a.csv")[:4] == [
         "### Statement",
         "Row 2: Account: 1234",
-        "|  | Date | Payee | Amount |",
-        "| Row 5 | 01.02.2024 | Ann, baker | -1,50 |",
+        "| Date | Payee | Amount |  |",
+        "| 01.02.2024 | Ann, baker | -1,50 | Row 5 |",
     ]
 
 
 def test_padding_and_separate_accents_are_tidied():
-    assert grid("Item,Cost\nCafe\u0301\0,3\n".encode(), "a.csv")[1] == [["Row 2", "Café", "3"]]
+    assert grid("Item,Cost\nCafe\u0301\0,3\n".encode(), "a.csv")[1] == [["Café", "3", "Row 2"]]
 
 
 @pytest.mark.parametrize("row", ["Ink,Bo,", "Ink,Bo,n/a", "Ink,Bo,-", "Office\nInk,Bo,5"])
 @pytest.mark.parametrize("cost", ["4", "low"])
 def test_a_blank_row_does_not_make_the_next_a_header(row, cost):
     text = f"Item,Buyer,Cost\nPen,Ann,{cost}\n\n{row}\nPad,Cy,{cost}\n"
-    assert grid(text.encode(), "a.csv")[0] == [["", "Item", "Buyer", "Cost"]]
+    assert grid(text.encode(), "a.csv")[0] == [["Item", "Buyer", "Cost", ""]]
 
 
 def test_a_groups_name_reaches_over_its_columns():
     rows = read(b",2023,,2024,\nItem,In,Out,In,Out\nPen,1,2,3,4\n", "a.csv").pages[0].rows
-    assert [cell.columns for cell in rows[0].cells] == [1, 1, 2, 1, 2, 1]
+    assert [cell.columns for cell in rows[0].cells] == [1, 2, 1, 2, 1, 1]
+
+
+def test_a_row_keeps_its_title_units_and_group():
+    rows = [
+        ["Harvest"],
+        ["($ in millions)"],
+        ["Farm", 2023, 2024],
+        ["Leased"],
+        ["North", 1, 2],
+        ["Total leased", 1, 2],
+    ]
+    units = split_units(read(saved(workbook(rows + [[f"Plot {n}", n, n] for n in range(60)]))).pages)
+    north, first, last = (
+        next(u for u in units if f"| {name} |" in u.text) for name in ("North", "Plot 0", "Plot 59")
+    )
+    assert (north.group, first.group, last.page) == ("Leased", "", 2)
+    for unit in north, last:
+        assert unit.section == ("Sheet: Budget", "Harvest") and "millions" in unit.table_units

@@ -1,4 +1,4 @@
-"""A sheet's rows as titles, notes and tables, each row under its number."""
+"""A sheet's rows as titles, notes and tables, each row with its number."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vera_retriever.documents.typeset.grids import Entry, as_table
 from vera_retriever.documents.typeset.headers import has_amount, is_number
 from vera_retriever.documents.typeset.manuscript import Block, Heading, Paragraph, Table, one_line
+from vera_retriever.text.labels import without_units
 
 _LONGEST_TITLE = 120
 _NO_VALUE = re.compile(r"\W*(n\W?[am]|nan|null|none|nil|tb[acd])?\W*|#.*|\[not calculated.*", re.I)
@@ -45,7 +46,7 @@ def sheet_blocks(rows: Sequence[SheetRow], head: Heading | None, headers: set[in
             if 0 < len(title) <= _LONGEST_TITLE and not title.startswith("#"):
                 above[0] = Heading(title, 3)
             table = _numbered(stretch[start:end], stretch[start].number in headers)
-            above.append(table._replace(running_head=head))
+            above.append(table._replace(headings=tuple(b for b in (head, *above) if isinstance(b, Heading))))
         blocks += [*above, *map(_note, stretch[max(start, end) :])]
     return blocks
 
@@ -111,11 +112,15 @@ def _table_start(rows: Sequence[SheetRow]) -> int:
 
 
 def _note(row: SheetRow) -> Block:
-    return Paragraph(f"Row {row.number}: {' '.join(row.texts)}")
+    text = " ".join(row.texts)
+    return Paragraph(f"Row {row.number}: {text}" if without_units(text).strip() else text)
 
 
 def _numbered(rows: Sequence[SheetRow], has_header: bool) -> Table:
+    """The number comes last, since a row is known by its first cell. A group's label has none."""
     table = as_table([row.entries for row in rows], int(has_header and len(rows) > 1))
     for n, (row, cells) in enumerate(zip(rows, table.rows, strict=True)):
-        cells.insert(0, f"Row {row.number}" if n >= table.headers else "")
-    return table._replace(spans={(row, column + 1): count for (row, column), count in table.spans.items()})
+        is_alone = len(cells) > 1 and not any(cells[1:]) and n + 1 < len(rows) and not is_number(cells[0])
+        is_label = is_alone and (row.after_blank or n == table.headers or cells[0].endswith(":"))
+        cells.append("" if n < table.headers or is_label else f"Row {row.number}")
+    return table

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import reduce
+from itertools import takewhile
 
 from vera_retriever.documents.options import Unreadable, check_cell_count, check_page_count
 from vera_retriever.documents.typeset.columns import PADDING, Column, SetCell, fit_columns, set_row
@@ -11,7 +12,9 @@ from vera_retriever.documents.typeset.manuscript import Block, Heading, Paragrap
 from vera_retriever.documents.typeset.paper import BOTTOM, MARGIN, SIDE, WIDTH, font_size, page_box, printed
 from vera_retriever.documents.typeset.wrapping import wrap
 from vera_retriever.pages import Box, Cell, Page, Row, RowKind
+from vera_retriever.text.labels import TABLE_CAPTION, units_in
 
+_LONGEST_CAPTION = 200
 _HEADING_SIZES = {1: 1.5, 2: 1.3, 3: 1.15}
 _INDENT = 1.5  # In ems, for each list.
 _MOST_INDENTS = 8
@@ -30,6 +33,17 @@ def compose(blocks: list[Block], density: float, read_pictures: bool) -> tuple[b
     return printed(leaves, lambda device, number, leaf: leaf.draw(device, number, read_pictures))
 
 
+def _caption(above: list[Block]) -> list[Paragraph]:
+    """The lines over a table that name it or give its units, which each further page needs too."""
+    return [
+        block
+        for block in takewhile(lambda block: isinstance(block, Paragraph), reversed(above))
+        if isinstance(block, Paragraph)
+        and len(block.text) <= _LONGEST_CAPTION
+        and (TABLE_CAPTION.match(block.text) or units_in(block.text))
+    ][::-1]
+
+
 class _Composer:
     """Each method yields the pages that it fills, so that only one is held at a time."""
 
@@ -42,14 +56,14 @@ class _Composer:
         self._written = 0
 
     def leaves(self, blocks: list[Block]) -> Iterator[Leaf]:
-        for block in blocks:
+        for number, block in enumerate(blocks):
             match block:
                 case Heading():
                     yield from self._heading(block)
                 case Paragraph():
                     yield from self._paragraph(block)
                 case Table():
-                    yield from self._table(block)
+                    yield from self._table(block, _caption(blocks[max(number - 2, 0) : number]))
                 case Picture():
                     yield from self._picture(block)
         if self._top == MARGIN:
@@ -116,7 +130,7 @@ class _Composer:
         self._leaf.pictures.append((picture.data, (MARGIN, self._top, MARGIN + width, self._top + height)))
         self._top += height
 
-    def _table(self, table: Table) -> Iterator[Leaf]:
+    def _table(self, table: Table, caption: list[Paragraph]) -> Iterator[Leaf]:
         scale, columns = fit_columns(table, WIDTH / self._size)
         size = self._size * scale
         pitch, padding = size * LINE_PITCH, 2 * _ROW_PADDING * size
@@ -138,11 +152,14 @@ class _Composer:
                 yield from self._room(len(lines) * pitch + padding)
                 if page != self._pages and repeats and number >= table.headers > 0:
                     self._block = -1
-                    if table.running_head:
-                        yield from self._heading(table.running_head)
+                    for heading in table.headings:
+                        yield from self._heading(heading)
+                    for line in caption:
+                        yield from self._paragraph(line)
                     self._begin(0.6, characters=1)
                     for header, (header_cells, header_lines) in enumerate(headers):
                         put(header, header_cells, range(header_lines))
+                    yield from self._room(len(lines) * pitch + padding)
                 put(number, cells, lines)
 
     def _table_row(

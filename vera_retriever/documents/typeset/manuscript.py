@@ -29,7 +29,7 @@ class Table(NamedTuple):
     headers: int
     spans: Mapping[tuple[int, int], int]
     """By row and column, the number of columns of each cell that has several."""
-    running_head: Heading | None = None
+    headings: tuple[Heading, ...] = ()
     """Repeated with the headers on each further page."""
 
 

@@ -35,6 +35,7 @@ def read_old_workbook(data: bytes) -> Manuscript:
         LookupError,
         ValueError,
         AssertionError,
+        OverflowError,
     ) as error:
         raise Unreadable(LOCKED if "encrypted" in str(error) else DAMAGED) from None
     blocks: list[Block] = []

@@ -144,7 +144,7 @@ class _Flow:
         is_block = not display.startswith(("inline", "contents", "table-cell"))
         if is_block or tag == "table":
             self._end_paragraph(outer)
-        elif display != "inline" or tag in ("button", "label", "tspan"):
+        elif display != "inline" or tag in ("button", "label", "tspan") or _follows_link(node):
             self._runs.append(Run(" "))
         inner = outer._replace(
             children=node.iter(include_text=True), look=look, is_block=is_block, is_item=False
@@ -212,6 +212,11 @@ class _Flow:
                 rows.append(sorted(cells, key=lambda cell: cell.column))
                 check_cell_count(count := count + len(cells))
         return captions + tabulate(rows, headers, table.attributes.get("role") in ("presentation", "none"))
+
+
+def _follows_link(node: "LexborNode") -> bool:
+    """The links of a menu are set apart by a style sheet that may not be at hand."""
+    return node.tag == "a" and node.prev is not None and node.prev.tag == "a"
 
 
 def _picture(node: "LexborNode") -> list[Picture]:
