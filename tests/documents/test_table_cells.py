@@ -282,9 +282,12 @@ def test_typewritten_prose_filled_out_with_spaces_is_no_table():
     assert [(row.kind, row.text) for row in rows] == [("text", " ".join(line.split())) for line in lines]
 
 
-def test_numbered_clauses_are_no_table():
+@pytest.mark.parametrize("word", ["", "Section "])
+def test_numbered_clauses_are_no_table(word):
     document, page = new_page()
-    write_table(page, [("17.3", LEFT[0]), ("", LEFT[1]), ("17.4", RIGHT[0]), ("", RIGHT[1])], (40, 90))
+    write_table(
+        page, [(f"{word}17.3", LEFT[0]), ("", LEFT[1]), (f"{word}17.4", RIGHT[0]), ("", RIGHT[1])], (40, 130)
+    )
     assert {row.kind for row in read(document).pages[0].rows} == {"text"}
 
 

@@ -8,6 +8,7 @@ from vera_retriever.documents.phrases import MARKER, NUMBER, WIDE_GAP, Phrase, r
 from vera_retriever.documents.rects import bounds
 from vera_retriever.text.scripts import TAKES_NO_SPACE
 
+_CLAUSE = re.compile(r"(?i:section|article|clause|§) ?[\dIVX][\d.IVX]*")
 _SECTION_NUMBER = re.compile(r"[\dA-Z]{1,2}(\.\d+)*\.?")
 
 
@@ -42,9 +43,10 @@ class Line:
         if len(phrases) > 1:
             # A bullet stands off from its text, and justified prose has wide spaces of its own.
             numbered = _SECTION_NUMBER.fullmatch(phrases[0].text) and (self.bold or phrases[-1].is_prose)
+            is_clause = _CLAUSE.fullmatch(phrases[0].text) and phrases[-1].wraps_to
             cells = (
                 phrases[1:]
-                if (numbered or MARKER.fullmatch(phrases[0].text)) and not phrases[1].is_number
+                if (numbered or is_clause or MARKER.fullmatch(phrases[0].text)) and not phrases[1].is_number
                 else phrases
             )
             for before, after in itertools.pairwise(cells):

@@ -116,11 +116,20 @@ def _runs_on(row: Entry, above: Pieces, line: Pieces, pitch: float, grid: Grid) 
         return False
     if _has_amounts(line, grid) and _has_amounts([cell[0] for cell in row.cells.values()], grid):
         return False
+    if _runs_across(line, above) or _runs_across(above, line):
+        return False
     is_tight = drop < 0.82 * pitch and drop < 1.35 * size
     if len(pairs) > 1 and columns_of(line) >= set(row.cells) and not is_tight:  # As full as the row above.
         return all(not starts_afresh(piece) and _is_full(before, piece, grid) for before, piece in pairs)
     wrapped = [_wraps(before, piece, is_tight, grid) for before, piece in pairs]
     return wrapped[0] if has_label(line) else 2 * sum(wrapped) >= len(wrapped)
+
+
+def _runs_across(line: Pieces, other: Pieces) -> bool:
+    """Whether a line's first words pass over words of another cell, as a sentence beside a table does."""
+    return any(
+        line[0].first < piece.first and piece.middle < line[0].right and not piece.is_value for piece in other
+    )
 
 
 def _has_amounts(pieces: Pieces, grid: Grid) -> bool:
