@@ -1,5 +1,6 @@
 """One server for all these tests. It has the sample report, and a scripted model writes its answers."""
 
+import os
 import shutil
 
 import httpx
@@ -38,9 +39,10 @@ def client(server):
 
 
 @pytest.fixture(scope="package")
-def guarded(server):
-    """The same index, read-only and behind the token "secret"."""
+def guarded(server, tmp_path_factory):
+    """The same index, read-only and behind the token "secret", on a machine without the models."""
+    bare = os.environ | {"HF_HUB_CACHE": str(tmp_path_factory.mktemp("hub")), "HF_HUB_OFFLINE": "1"}
     with running(
-        "serve", "--index", server.index, "--port", 0, "--read-only", "--token", "secret"
+        "serve", "--index", server.index, "--port", 0, "--read-only", "--token", "secret", env=bare
     ) as process:
         yield process

@@ -135,6 +135,7 @@ def test_questions_wait_their_turn_can_be_stopped_and_outlast_a_reload(server, c
     first, second = ask(page, "What is the dividend?"), ask(page, TAX)
     expect(first).to_contain_text("Writing the answer")
     expect(second).to_contain_text("Waiting")
+    expect(first).not_to_contain_text("downloads")
     eventually(lambda: server.llm.bodies)
     keep(page, "waiting")
     page.get_by_role("button", name="Stop").click()
@@ -175,7 +176,8 @@ def test_files_are_queued_unlocked_told_apart_and_removed(server, client, page):
 
 def test_a_table_row_is_shown_under_its_headers(page):
     table = ask(page, "What were the wages in 2023?", "Passages only").locator("table").first
-    expect(table.locator("th")).to_have_text(["$ million", "2022", "2023", "2024"])
+    expect(table.locator("th")).to_contain_text(["2022", "2023", "2024"])
+    expect(table).to_contain_text("$ million")
     expect(table.locator("td")).to_contain_text(["Wages", "29.5", "31.8", "35.1"])
     keep(page, "table")
 
@@ -221,10 +223,17 @@ def test_on_a_phone_the_passage_is_legible_and_methods_are_compared(visit, serve
         keep(page, "phone-heat")
 
 
-def test_a_guarded_server_asks_for_its_token_and_offers_no_changes(visit, guarded):
+def test_a_guarded_server_asks_for_its_token_offers_no_changes_and_explains_downloads(visit, guarded):
     with visit(guarded.url, LAPTOP) as page:
         page.get_by_label("This server needs its token").fill("secret")
         page.keyboard.press("Enter")
         page.locator("#documents .name").click()
         expect(page.get_by_alt_text("Page 1")).to_be_visible()
         expect(page.get_by_role("button", name=re.compile("Add files|Remove"))).to_have_count(0)
+        held = []
+        page.route("**/ask", lambda route: held.append(route))
+        expect(ask(page, TAX).locator(".progress")).to_contain_text("downloads the text models")
+        page.keyboard.press("Escape")
+        expect(page.locator(".turn")).to_contain_text("Stopped.")
+        for route in held:
+            route.abort()

@@ -11,6 +11,7 @@ from vera_retriever.cli import common
 from vera_retriever.cli.terminal import progress_on_stderr, show, show_error, show_json
 
 if TYPE_CHECKING:
+    from vera_retriever.index import VERAIndex
     from vera_retriever.indexing.syncing import Changes
     from vera_retriever.store import DocumentRecord
 
@@ -63,11 +64,7 @@ def add_files(
     options |= {"metadata": labels, "ray": ray, "warm": warm}
     if watch:
         with suppress(KeyboardInterrupt):
-            for changes in VERAIndex(index, **chosen).watch(files, **options):
-                if as_json:
-                    show(json.dumps(changes.to_dict(), ensure_ascii=False))
-                else:
-                    show_changes(changes)
+            _watch(VERAIndex(index, **chosen), files, options, as_json)
         return
     try:
         with progress_on_stderr() as progress:
@@ -115,6 +112,19 @@ def _print(records: Sequence["DocumentRecord"], as_json: bool) -> None:
         pages = f"{record.pages:>5} page{'s' if record.pages != 1 else ' '}"
         metadata = json.dumps(record.metadata, ensure_ascii=False) if record.metadata else ""
         show(f"{record.id} {pages}  {record.source}  {metadata}".rstrip())
+
+
+def _watch(index: "VERAIndex", folders: list[str], options: dict[str, Any], as_json: bool) -> None:
+    rounds = index.watch(folders, **options)
+    while True:
+        # A bar for each round, since lines that are printed under a bar would be torn.
+        with progress_on_stderr() as index.progress:
+            index.progress("Watching (Ctrl+C stops it)", 0, 0)
+            changes = next(rounds)
+        if as_json:
+            show(json.dumps(changes.to_dict(), ensure_ascii=False))
+        else:
+            show_changes(changes)
 
 
 def show_changes(changes: "Changes") -> None:

@@ -41,6 +41,9 @@ export function boxesByPage(parts, chosenRank) {
   return boxes;
 }
 
+/** Without a table's header, which its rows share and which may be far above. */
+export const ownBoxes = ({ boxes, table }) => (table ? boxes.slice(-table.rows.length) : boxes);
+
 export const around = (boxes) =>
   [Math.min, Math.min, Math.max, Math.max].map((pick, edge) => pick(...boxes.map((box) => box[edge])));
 
@@ -56,13 +59,13 @@ function over([x0, y0, x1, y1], kind) {
   return element;
 }
 
-/** Beside the passage's first row that has no number yet. A table's rows share their header, so count from the end. */
-function badge({ rank, boxes, table }, taken) {
-  const left = around(boxes)[0];
+/** Beside the passage's first row that has no number yet. */
+function badge(part, taken) {
+  const left = around(part.boxes)[0];
   const crowding = (top) => taken.filter(([x, y]) => Math.abs(x - left) < 0.05 && Math.abs(y - top) < 0.01).length;
-  const tops = (table ? boxes.slice(-table.rows.length) : boxes).map((box) => box[1]);
+  const tops = ownBoxes(part).map((box) => box[1]);
   const top = tops.find((each) => !crowding(each)) ?? tops[0];
-  const element = el("span.rank", {}, String(rank));
+  const element = el("span.rank", {}, String(part.rank));
   Object.assign(element.style, { left: `max(24px, ${percent(left)} - ${22 * crowding(top)}px)`, top: percent(top) });
   taken.push([left, top]);
   return element;

@@ -12,13 +12,13 @@ export function passageList(passages, open) {
   return el("ol.passages", {}, passages.map((passage, n) => item(passage, n + 1, open)));
 }
 
-function tableView({ title, units, columns, rows }) {
+function tableView({ title, units, columns, rows }, section) {
   const line = (tag, cells) => el("tr", {}, cells.map((text) => el(tag, {}, text)));
   const body = rows.flatMap(({ group, cells }, n) => [
     group && group !== rows[n - 1]?.group && el("tr", {}, el("th", { colSpan: cells.length }, group)),
     line("td", cells),
   ]);
-  const caption = [title, units].filter(Boolean).join(" · ");
+  const caption = [!section.includes(title) && title, !columns.includes(units) && units].filter(Boolean).join(" · ");
   const table = el("table", {}, caption && el("caption.hint", {}, caption), columns.some(Boolean) && line("th", columns), body);
   return el("div.rows", { dir: "auto" }, table);
 }
@@ -37,7 +37,7 @@ function item(passage, rank, open) {
     {},
     el("div", {}, place, el("span.score", { title: "Score, from 0 to 1" }, passage.score.toFixed(2)), copy),
     passage.section && el("p.hint", { dir: "auto" }, passage.section.replaceAll(" > ", " › ")),
-    passage.table ? tableView(passage.table) : el("p.quote", { dir: "auto" }, passage.text),
+    passage.table ? tableView(passage.table, passage.section) : el("p.quote", { dir: "auto" }, passage.text),
   );
   element.style.setProperty("--weight", weightOf(passage));
   element.onclick = ({ target }) => {

@@ -50,12 +50,13 @@ export function currentSheet() {
 /** Brings a box of a page to the middle of the view, or without one the page's top to the top. */
 export function scrollToPlace(page, box) {
   const { element } = sheets[Math.min(Math.max(page, 1), sheets.length) - 1];
-  if (!box) return scroller.scrollTo({ top: element.offsetTop - 12 });
+  const pageTop = element.offsetTop - 12;
+  if (!box) return scroller.scrollTo({ top: pageTop });
   const centred = (start, end, offset, length, view) =>
     offset + Math.min(((start + end) / 2) * length - view / 2, start * length - 28);
   scroller.scrollTo({
     left: centred(box[0], box[2], element.offsetLeft, element.offsetWidth, scroller.clientWidth),
-    top: centred(box[1], box[3], element.offsetTop, element.offsetHeight, scroller.clientHeight),
+    top: Math.max(pageTop, centred(box[1], box[3], element.offsetTop, element.offsetHeight, scroller.clientHeight)),
   });
 }
 

@@ -3,7 +3,7 @@
 import { getBlob, getJson } from "./api.js";
 import { byId, el } from "./dom.js";
 import { followHeat, offerHeat } from "./heatmap.js";
-import { around, boxesByPage, highlightsOn, partsIn } from "./highlights.js";
+import { around, boxesByPage, highlightsOn, ownBoxes, partsIn } from "./highlights.js";
 import { findDocument, library } from "./library.js";
 import { isShown, showPane } from "./panes.js";
 import * as sheets from "./sheets.js";
@@ -26,7 +26,7 @@ export async function showPassage(question, passages, rank, { cells = [], page, 
   shown.highlights = boxesByPage(parts, rank);
   sheets.overlay((number) => highlightsOn(number, parts, chosen));
   offerHeat(question);
-  goTo(passage.page, passage.boxes.length ? around(passage.boxes) : null);
+  goTo(passage.page, passage.boxes.length ? around(ownBoxes(passage)) : null);
 }
 
 async function showDocument({ id, source, version }) {
