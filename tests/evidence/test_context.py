@@ -192,6 +192,15 @@ def test_a_row_of_a_long_sheet_widens_to_the_whole_sheet(tmp_path, name):
     assert [row.cells[-2].text for row in evidence.expand().table.rows] == [str(100 + n) for n in range(150)]
 
 
+def test_a_wrapped_label_names_only_its_own_row():
+    rows = "*; 2023; 2024", "Preferred shares (Note;;", "16); 110; 120", "Reserves; 210; 220"
+    document = Document("made", b"", (page_of(1, *rows),))
+    assert [found(document, row).table.rows[0].group for row in ("16)", "Reserves")] == [
+        "Preferred shares (Note",
+        "",
+    ]
+
+
 def test_a_piece_of_a_long_chart_comes_with_its_caption_and_all_its_words():
     labels = [("figure", f"Harbour number {n} of the northern coast {n}0") for n in range(20)]
     page = page_of(1, *labels, ("text", "Figure 3. Calls by harbour."), pictures=(Box(0, 0.09, 1, 0.499),))

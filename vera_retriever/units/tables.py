@@ -250,6 +250,8 @@ class _Groups:
         return path
 
     def _ends(self, group: _Group, row: Unit, left: float, is_label: bool) -> bool:
+        if group.indented is not None and group.label.count("(") > group.label.count(")"):
+            return True  # It was the first line of one row's label.
         if left > group.left + INDENT:
             return False
         outranks = group.label.isupper() and not row.text.isupper()
