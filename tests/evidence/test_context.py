@@ -188,8 +188,8 @@ def test_a_row_of_a_long_sheet_widens_to_the_whole_sheet(tmp_path, name):
         book.active.append(row)
     book.save(tmp_path / "fares.xlsx")
     evidence = found(read_document(find_sources(tmp_path / name)[0], ReadOptions()), "Stop70x")
-    assert (evidence.table.columns[-2], evidence.table.rows[0].cells[-2].text) == ("Adult", "170")
-    assert [row.cells[-2].text for row in evidence.expand().table.rows] == [str(100 + n) for n in range(150)]
+    assert (evidence.table.columns[1], evidence.table.rows[0].cells[1].text) == ("Adult", "170")
+    assert [row.cells[1].text for row in evidence.expand().table.rows] == [str(100 + n) for n in range(150)]
 
 
 def test_a_wrapped_label_names_only_its_own_row():
