@@ -21,9 +21,12 @@ from typing import Any
 
 import pymupdf
 from clock import CPU_TIME, seconds
+from PIL import Image
 
-from vera_retriever import SAMPLE_PDF, VERAIndex
+from vera_retriever import SAMPLE_PDF, Settings, VERAIndex
 from vera_retriever.model.int8.runtime import thread_count
+from vera_retriever.model.loading import load_model
+from vera_retriever.settings import cache_folder
 
 HERE = Path(__file__).parent
 GENERAL_QUESTIONS = [
@@ -58,8 +61,11 @@ def warm_up() -> None:
     with VERAIndex(device="cpu") as index:
         index.add(SAMPLE_PDF)
         index.search("What was the tax rate?")
-        # Whether or not that question needed the vision model, a later one may.
-        index.search("What was the tax rate?", method="paper")
+    # Whether or not that question needed the vision model, a later one may.
+    model = load_model(Settings().model, "cpu")
+    corner = Image.new("RGB", (512, 512), "white")
+    corner.paste("black", (10, 10, 50, 50))
+    model.read_pages([model.encode(corner)])
 
 
 def beside_plain(options: argparse.Namespace, folder: Path, step: str) -> Rows:
@@ -174,7 +180,12 @@ def main() -> None:
     results = json.loads(options.results.read_text()) if options.results and options.results.exists() else {}
     kept = results.setdefault(f"avx2={options.avx2} cpu_time={options.cpu_time}", {})
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["VERA_CACHE"] = str(Path(scratch, "cache"))
+        # The converted models are kept, but no encoded page.
+        converted, cache = cache_folder() / "models", Path(scratch, "cache")
+        for folder in (converted, cache):
+            folder.mkdir(parents=True, exist_ok=True)
+        (cache / "models").symlink_to(converted)
+        os.environ.update(VERA_CACHE=str(cache), HF_HUB_DISABLE_PROGRESS_BARS="1")
         if options.cpu_time:
             os.environ.update({CPU_TIME: "1", "OMP_NUM_THREADS": "1"})
         if options.avx2:
@@ -182,7 +193,7 @@ def main() -> None:
             os.environ["LD_PRELOAD"] = f"{scratch}/avx2.so"
         for step in options.steps or [step for step in STEPS if step not in kept]:
             print(f"Measuring: {step}", file=sys.stderr)
-            shutil.rmtree(Path(scratch, "cache", "features"), ignore_errors=True)
+            shutil.rmtree(cache / "features", ignore_errors=True)
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 kept[step] = process.submit(
                     STEPS[step], options, Path(tempfile.mkdtemp(dir=scratch))

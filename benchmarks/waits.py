@@ -8,15 +8,13 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import bm25s
 import langchain_vera
 import pymupdf
 from baseline import seconds
 from corpus import make_pdf
 from llama_index.retrievers import vera as llama_vera
 
-from vera_retriever import Settings, VERAIndex
-from vera_retriever.model.text import load_embedder
+from vera_retriever import VERAIndex
 
 SCANNED_PAGES = 4
 
@@ -25,15 +23,6 @@ def command(*arguments: object) -> None:
     subprocess.run(
         [Path(sys.executable).with_name("vera"), *map(str, arguments)], check=True, capture_output=True
     )
-
-
-def plain_pipeline(path: Path) -> None:
-    """PyMuPDF's text in chunks of 600 characters, BM25, and the same embedder, with nothing stored."""
-    with pymupdf.open(path) as document:
-        texts = [page.get_text() for page in document]
-    chunks = [text[start : start + 600] for text in texts for start in range(0, len(text), 600)]
-    bm25s.BM25().index(bm25s.tokenize(chunks, show_progress=False), show_progress=False)
-    load_embedder(Settings().embedder).embed_passages(chunks)
 
 
 def scanned(pdf: bytes) -> bytes:
@@ -58,7 +47,6 @@ def waits(folder: Path, pages: int) -> dict[str, float]:
     work = {
         "`vera read`": partial(command, "read", path),
         "`add`": partial(index.add, path),
-        "PyMuPDF, BM25 and the same embedder": partial(plain_pipeline, path),
         "`add` again, unchanged": partial(index.add, path),
         "First `search`": partial(index.search, question),
         "`search`, pages seen": partial(index.search, question),
