@@ -1,5 +1,6 @@
 """The `vera` command."""
 
+import atexit
 import gc
 import io
 import logging
@@ -41,6 +42,7 @@ app.command("mcp")(serve_mcp)
 
 def main() -> None:
     gc.set_threshold(100_000)  # Imports and reading make many objects and little garbage.
+    atexit.register(gc.freeze)  # Or the process would search them all once more as it ends.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # A document's letters may be any; a pipe's default may not.
     if logging.lastResort:

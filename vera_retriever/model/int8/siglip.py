@@ -37,6 +37,9 @@ def convert(weights: Weights, config: dict[str, Any]) -> bytes:
         (gains, shifts), (weight, bias) = of(norm), of(name)
         return turned(weight * gains), bias + weight @ shifts
 
+    def widened(outputs: np.ndarray, filler: int) -> np.ndarray:
+        return np.insert(outputs, np.arange(1, heads + 1) * (width // heads), filler, axis=0)
+
     def normal(states: str) -> str:
         return normalise(graph, states, width, config.get("layer_norm_eps", 1e-6))
 
@@ -45,13 +48,19 @@ def convert(weights: Weights, config: dict[str, Any]) -> bytes:
     states = graph.exact_linear(graph.input("pixels", np.float32, 1, None, None), *writer(kernel, bias))
     places = written(weights[f"{_PREFIX}.embeddings.position_embedding.weight"])
     states = graph.op("Add", states, graph.op("Gather", places, graph.input("places", np.int64, None)))
-    counts = graph.input("log_counts", np.float32, 1, 1, None, None)
+    # The fast kernel takes no bias, so each head gets one more channel: 1 in queries, the bias in keys.
+    scale, extra = (width // heads) ** -0.5, widened(np.zeros(width, np.float32), 1)
+    counts = graph.op("Mul", graph.input("log_counts", np.float32, None, 1), extra / np.float32(scale))
     for number in range(config["num_hidden_layers"]):
         layer, tokens = f"encoder.layers.{number}", normal(states)
         queries, keys, values = (reader(f"{layer}.layer_norm1", f"{layer}.self_attn.{n}_proj") for n in "qkv")
         values = turned(values[0].T, width // heads).T, turned(values[1], width // heads)
-        projected = (graph.linear(tokens, *each) for each in (queries, keys, values))
-        seen = graph.op("MultiHeadAttention", *projected, "", "", counts, num_heads=heads)
+        projected = (
+            graph.linear(tokens, widened(queries[0], 0), widened(queries[1], 1)),
+            graph.op("Add", graph.linear(tokens, widened(keys[0], 0), widened(keys[1], 0)), counts),
+            graph.linear(tokens, *values),
+        )
+        seen = graph.op("MultiHeadAttention", *projected, num_heads=heads, scale=scale)
         out, bias = writer(*of(f"{layer}.self_attn.out_proj"))
         states = graph.op("Add", states, graph.linear(seen, turned(out, width // heads), bias))
         inner = graph.linear(normal(states), *reader(f"{layer}.layer_norm2", f"{layer}.mlp.fc1"))

@@ -50,7 +50,7 @@ class Int8SmolVLM(VisionLanguageModel):
         self.family = self._tiles = Tiles(
             checkpoint,
             tokenizer,
-            lambda: self._open("tower", lambda: siglip.convert(weights, config["vision_config"])),
+            lambda: self._open("vision", lambda: siglip.convert(weights, config["vision_config"])),
         )
         named = _named_tokens(checkpoint)
         stops = (checkpoint.read("generation_config.json") or config["text_config"]).get("eos_token_id")

@@ -76,7 +76,7 @@ class Tiles:
         inputs = {
             "pixels": ((cells[run] - self._mean) / self._spread).reshape(1, run.sum(), -1),
             "places": places.reshape(run.shape)[run].astype(np.int64),
-            "log_counts": np.tile(np.log(counts[run]), (1, 1, run.sum(), 1)),
+            "log_counts": np.log(counts[run])[:, None],
             "wanted": np.flatnonzero(inked[run.nonzero()[0]]),
         }
         return self._tower().run(None, inputs)[0]
