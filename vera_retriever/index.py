@@ -11,7 +11,7 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, Self
 
-from vera_retriever.answering import asking
+from vera_retriever.answering import asking, citing
 from vera_retriever.answering.answer import Answer, Citation
 from vera_retriever.answering.base import ChatMessage
 from vera_retriever.answering.history import History
@@ -164,13 +164,15 @@ class VERAIndex:
 
     def cite(self, question: str, text: str, *, where: Where | None = None) -> list[Citation]:
         """Check an answer written anywhere: the place of each sentence, and whether it is supported."""
-        return asking.cite(check_request(question, 8, where=where), text, self.store, self.models)
+        return citing.cite(
+            check_request(question, citing.PASSAGES, where=where), text, self.store, self.models
+        )
 
     def chat(self, messages: Sequence[ChatMessage], max_tokens: int | None = None) -> Iterator[str]:
         """Stream the model's reply to `(role, [text or image, ...])` messages, without any retrieval."""
-        from vera_retriever.answering.local import LocalAnswerer
+        from vera_retriever.answering.writer import Writer
 
-        return LocalAnswerer(self.settings, self.models.contexts).chat(messages, max_tokens)
+        return Writer(self.settings, self.models.contexts).chat(messages, max_tokens)
 
     def rerank(
         self, question: str, candidates: Sequence[Candidate], k: int = 4

@@ -8,6 +8,7 @@ from vera_retriever.progress import Progress, silent
 from vera_retriever.settings import MEGABYTE, Settings, cache_folder
 
 if TYPE_CHECKING:
+    from vera_retriever.model.reader import Reader
     from vera_retriever.model.text import CrossEncoder, Embedder
     from vera_retriever.vision.contexts import PageContexts
     from vera_retriever.vision.encoder import PageEncoder
@@ -39,6 +40,14 @@ class Models:
 
         return load_cross_encoder(
             self.settings.cross_encoder, self.settings.device, self.settings.dtype, self.progress
+        )
+
+    @property
+    def reader(self) -> "Reader":
+        from vera_retriever.model.reader import load_reader
+
+        return load_reader(
+            str(self.settings.reader), self.settings.device, self.settings.dtype, self.progress
         )
 
     @property

@@ -3,6 +3,30 @@ import pytest
 from tests.answering.recording import recording
 from vera_retriever import SAMPLE_PDF, VERAIndex
 
+ACCOUNTS = """# Harbour Works
+
+Results in millions of dollars:
+
+| | 2024 | 2023 | 2022 |
+|---|---|---|---|
+| Revenue | 1,250.0 | 1,000.0 | 900.0 |
+| Operating profit | 180.4 | 150.2 | 140.0 |
+| Net profit | 120.6 | 95.3 | 88.1 |
+| Other items | (4.5) | (3.0) | 1.0 |
+
+## Terms
+
+Either party may end the lease on ninety (90) days' written notice. The tenant may not sublet the dock.
+Rent was $40,000 in 2024 and $35,000 in 2023. The dock is managed by Ingrid Solheim.
+"""
+
+
+@pytest.fixture(scope="package")
+def accounts():
+    with VERAIndex(attention=False) as index:
+        index.add_text(ACCOUNTS, source="harbour.md")
+        yield index
+
 
 @pytest.fixture(scope="package")
 def report(tmp_path_factory):

@@ -3,6 +3,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -67,6 +68,21 @@ def test_closing_the_stream_hangs_up_on_the_server(remote, server):
         assert next(stream) == "The rate was 21.5%. "
     assert server.client_left.wait(30)
     assert stream.finish().truncated
+
+
+def test_another_thread_can_close_a_stream_whose_server_is_still_silent(remote, server):
+    stream = remote(Reply(silent=True)).ask_stream(TAX)
+    with ThreadPoolExecutor() as threads:
+        waiting = threads.submit(stream.finish)
+        while not server.bodies:
+            time.sleep(0.01)
+        stream.close()
+        assert waiting.result(timeout=60).truncated
+
+
+def test_a_guess_about_an_absent_company_is_declined(remote):
+    answer = remote("It was 21.5%.").ask("What was Walmart's tax rate in 2024?")
+    assert not answer.found and "21.5" not in answer.text and "Walmart" in answer.text
 
 
 @pytest.mark.parametrize(

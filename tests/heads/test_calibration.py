@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from tests.model.tiny import save_tiny
-from vera_retriever.answering.local import LocalAnswerer
+from vera_retriever.answering.writer import Writer
 from vera_retriever.heads.calibration import attend_with_each, calibrate
 from vera_retriever.heads.generated import generated_examples
 from vera_retriever.heads.needle import find_ocr_heads
@@ -64,7 +64,5 @@ def test_masking_equals_a_model_without_those_heads(examples, tmp_path):
     views, question = PageView.of(examples[0].pdf, examples[0].pages), examples[0].question
 
     torch.testing.assert_close(silenced.read(views).keys, expected.read(views).keys)
-    first, second = (
-        list(LocalAnswerer(settings, c).reply(views, question, [])) for c in (silenced, expected)
-    )
+    first, second = (list(Writer(settings, c).reply(views, question, [])) for c in (silenced, expected))
     assert first == second

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from vera_retriever.answering.dates import without_dates
 from vera_retriever.text.raised import RAISED
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -102,3 +103,23 @@ def _spelt(written: str) -> float:
     for word in re.findall(r"\w+", written.casefold()):
         value = value * 100 if word == "hundred" else value + _WORDS.get(word, 0)
     return float(value)
+
+
+def values_in(text: str) -> list[Amount]:
+    """The amounts that are not part of a date or a name, such as "March 31, 2021" and "Q4"."""
+    undated = without_dates(text)
+    return [
+        amount
+        for amount in amounts_in(text)
+        if not undated[amount.start].isspace()
+        and not re.search(r"\b[A-Z]$", text[max(amount.start - 2, 0) : amount.start])
+    ]
+
+
+def scale_of(units: str) -> int | None:
+    """The power of ten in a table's units, such as "in millions" or "£'000"."""
+    if found := re.search(
+        r"(?i)\b(thousand|million|billion)s?\b|(?:[$€£]|EUR|USD) ?(k|m|mn|bn)\b|['’$£€]000", units
+    ):
+        return _SCALES[(found[1] or found[2] or "k").lower()]
+    return None

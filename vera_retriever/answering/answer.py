@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from vera_retriever.answering.locating import parts_of
 from vera_retriever.errors import ModelError
 from vera_retriever.evidence.html import answer_html, evidence_html
-from vera_retriever.evidence.marks import UNSUPPORTED
+from vera_retriever.evidence.marks import FROM_A_PICTURE, UNSUPPORTED
 from vera_retriever.evidence.results import Evidence, Results
 
 NOT_FOUND = "The documents do not say."
+ONLY_PICTURED = "The evidence is a picture, and its words do not hold this."
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class Citation:
 
     @property
     def marked(self) -> str:
-        return self.text if self.supported else f"{self.text} {UNSUPPORTED}"
+        mark = FROM_A_PICTURE if self.reason == ONLY_PICTURED else UNSUPPORTED
+        return self.text if self.supported else f"{self.text} {mark}"
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in ("text", "supported", "reason", "boxes")}
@@ -52,7 +55,11 @@ class Answer:
 
     def rank_of(self, citation: Citation) -> int | None:
         """The place of a citation's passage in `evidence`, from 1."""
-        return next((n for n, passage in enumerate(self.evidence, 1) if passage == citation.evidence), None)
+        for passages in (self.evidence, (passage.expand() for passage in self.evidence)):
+            for rank, passage in enumerate(passages, 1):
+                if citation.evidence in parts_of(passage):
+                    return rank
+        return None
 
     def to_dict(self) -> dict[str, Any]:
         fields = {

@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 
 from vera_retriever.answering import summary
-from vera_retriever.answering.answer import AnswerError, Citation
+from vera_retriever.answering.absence import absent_from
+from vera_retriever.answering.answer import AnswerError
 from vera_retriever.answering.base import Answerer, Draft, Task
 from vera_retriever.answering.checking import Checker
 from vera_retriever.answering.history import History, check_history, whole_question
@@ -14,6 +15,7 @@ from vera_retriever.answering.stream import AnswerStream
 from vera_retriever.errors import UsageError
 from vera_retriever.evidence.results import Evidence, Results
 from vera_retriever.models import Models
+from vera_retriever.search.findings import Findings
 from vera_retriever.search.methods import find
 from vera_retriever.search.request import Request
 from vera_retriever.search.stored import reading
@@ -21,43 +23,57 @@ from vera_retriever.store import Store
 
 
 def ask(request: Request, history: History | None, store: Store, models: Models) -> AnswerStream:
-    answerer, turns = answerer_for(models), check_history(history)
+    on_pages = request.method == "paper" and not models.settings.llm
+    answerer, turns = answerer_for(models, on_pages), check_history(history)
     if summary.asks_for_summary(request.question):
         with reading(store, request.where) as collection:
             if records := summary.documents_to_summarise(request.question, collection):
-                found = summary.every_section(records, collection)
-                checker = Checker("", found.evidence)
-                return _start(
-                    answerer, Task(request.question, found, found.evidence, checker, is_summary=True)
-                )
+                task = task_of("", summary.every_section(records, collection))
+                return start(answerer, replace(task, question=request.question, is_summary=True))
     try:
         question = answerer.whole_question(request.question, turns)
         parts = answerer.parts(question)
     except AnswerError as error:
-        error.evidence = _search(request, whole_question(request.question, turns), store, models)
+        error.evidence = search(request, whole_question(request.question, turns), store, models).evidence
         raise
-    of_parts = [_search(request, part, store, models) for part in parts]
-    with find(replace(request, question=question), store, models, answerer.reads_pages) as found:
-        evidence = _merged([found.evidence, *of_parts])
-        return _start(answerer, Task(question, found, evidence, Checker(question, evidence)))
+    others = [search(request, part, store, models) for part in parts]
+    with find(replace(request, question=question), store, models, on_pages) as found:
+        return start(answerer, task_of(question, found, others))
 
 
-def cite(request: Request, text: str, store: Store, models: Models) -> list[Citation]:
-    if not isinstance(text, str):
-        raise UsageError(f"The text to cite must be a string, not {type(text).__name__}.")
-    return Checker(request.question, _search(request, request.question, store, models)).cite_all(text)
+def task_of(question: str, found: Findings, others: Sequence[Task] = ()) -> Task:
+    """`others` are the searches for the question's parts."""
+    absent = absent_from(question, found)
+    everywhere = [word for word in next(iter(absent.values()), []) if all(word in a for a in absent.values())]
+    everywhere = [word for word in everywhere if not any(_has(other, word) for other in others)]
+    evidence = _merged([found.evidence, *(other.evidence for other in others)])
+    # One company's figures do not answer for another's, though both are in the index.
+    fitting = [e for e in evidence if not absent.get(e.document_id)] if not others else []
+    pages = {key: page for other in others for key, page in other.pages.items()} | found.pages.fetched
+    return Task(
+        question,
+        found,
+        evidence,
+        pages,
+        Checker(question, fitting or evidence, pages, everywhere),
+        everywhere,
+    )
 
 
-def _start(answerer: Answerer, task: Task) -> AnswerStream:
+def search(request: Request, question: str, store: Store, models: Models) -> Task:
+    with find(replace(request, question=question), store, models) as found:
+        return task_of(question, found)
+
+
+def start(answerer: Answerer, task: Task) -> AnswerStream:
     if not task.evidence and not task.found.looked_at:
         raise UsageError("There is nothing to answer from: no document with any content matches.")
     draft = Draft()
     return AnswerStream(task.question, task.evidence, draft, answerer.answer(task, draft))
 
 
-def _search(request: Request, question: str, store: Store, models: Models) -> Results:
-    with find(replace(request, question=question), store, models) as found:
-        return found.evidence
+def _has(task: Task, word: str) -> bool:
+    return word in task.question and word not in task.absent
 
 
 def _merged(searches: Iterable[Sequence[Evidence]]) -> Results:

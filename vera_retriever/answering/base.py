@@ -1,6 +1,6 @@
 """What every answering model provides."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Protocol
@@ -10,11 +10,15 @@ from PIL.Image import Image
 from vera_retriever.answering.answer import NOT_FOUND, Citation
 from vera_retriever.answering.checking import Checker
 from vera_retriever.answering.history import History
-from vera_retriever.evidence.results import Results
+from vera_retriever.answering.locating import Pages
+from vera_retriever.evidence.results import Evidence, Results
 from vera_retriever.search.findings import Findings
 
 ChatMessage = tuple[str, Sequence[str | Image]]
 Pieces = Generator[str, None, None]
+
+LEAST_SCORE = 0.1
+"""Below this, a passage is only the nearest thing to an answer."""
 
 
 @dataclass(frozen=True)
@@ -24,10 +28,22 @@ class Task:
     """By the search for the whole question."""
     evidence: Results
     """With that of the question's parts."""
+    pages: Pages
     checker: Checker
-    doubt: str = ""
-    """Why the documents seem not to say, if they do."""
+    absent: Sequence[str] = ()
+    """The question's names and years that no document of the evidence has."""
     is_summary: bool = False
+
+    @property
+    def fitting(self) -> Sequence[Evidence]:
+        """The evidence without that of documents which lack a name or year that others have."""
+        return self.checker.evidence
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether the documents seem not to say."""
+        best = max((passage.score for passage in self.fitting), default=0.0)
+        return bool(self.absent) or best < LEAST_SCORE
 
 
 @dataclass
@@ -40,18 +56,22 @@ class Draft:
     truncated: bool = False
     verbatim: bool = False
     abandoned: Event = field(default_factory=Event)
-    """Set, perhaps by another thread, when nobody waits for the answer any more."""
+    interruptions: list[Callable[[], None]] = field(default_factory=list)
+    """Each ends a wait that `abandoned` alone would not."""
 
-    def decline(self, why: str) -> str:
+    def abandon(self) -> None:
+        """Nobody waits for the answer any more. Any thread may say so."""
+        self.abandoned.set()
+        for interrupt in self.interruptions:
+            interrupt()
+
+    def decline(self, absent: Sequence[str] = ()) -> str:
         """The text of an answer that is not in the documents."""
         self.found, self.citations = False, []
-        return f"{NOT_FOUND} {why}".strip()
+        return f"{NOT_FOUND} Nothing was found for {' '.join(absent)}." if absent else NOT_FOUND
 
 
 class Answerer(Protocol):
-    reads_pages: bool
-    """Whether the search should keep the vision model's work for the answer to resume from."""
-
     def whole_question(self, question: str, history: History) -> str: ...
 
     def parts(self, question: str) -> list[str]:

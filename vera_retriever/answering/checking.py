@@ -1,36 +1,166 @@
 """Whether the evidence supports a sentence, and where."""
 
+import re
 from collections.abc import Sequence
+from functools import cached_property
 
-from vera_retriever.answering.amounts import amounts_in
+from vera_retriever.answering.amounts import Amount, amounts_in, values_in
 from vera_retriever.answering.answer import Citation
 from vera_retriever.answering.claims import bare, declines, split_claims
+from vera_retriever.answering.dates import dates_in, years_in
+from vera_retriever.answering.figures import Figure, Grounds, derive, find_figure
+from vera_retriever.answering.locating import Pages, locate
+from vera_retriever.answering.spots import Spot, Weights, spots_of
+from vera_retriever.answering.wording import clause_around, dates_of, is_negated, names_in, subject
 from vera_retriever.evidence.results import Evidence
-from vera_retriever.text.keywords import keywords
-from vera_retriever.text.words import stems
+from vera_retriever.text.words import Terms, stems
+from vera_retriever.units.quoting import letters_of
+
+WORDS_NEEDED = 0.5
+"""The share of what a claim adds to the question that the evidence must hold."""
+SAME_STATEMENT = 0.75
+"""From this share of each other's words, a claim and a sentence must agree on "not"."""
+
+_QUOTATION = re.compile(r'"([^"]{3,})"|“([^”]{3,})”|«([^»]{3,})»|「([^」]{2,})」')
+_VERDICT = re.compile(r"^(?:yes|no)(?:[,.!:;]\s*|$)", re.IGNORECASE)
+_COMPARES = re.compile(
+    r"\W*(?:from|than|versus|vs|compared|against)\b|.*\b(?:previous|prior|earlier|before)\b"
+)
+_OF_THE_ANSWER = subject("answer passage source page section based says states shows provided approximately")
 
 
 class Checker:
-    def __init__(self, question: str, evidence: Sequence[Evidence]) -> None:
+    def __init__(
+        self, question: str, evidence: Sequence[Evidence], pages: Pages, absent: Sequence[str] = ()
+    ) -> None:
+        """`absent` are the question's names and years that the evidence's documents lack."""
         self._question = question
-        self._evidence = evidence
+        self.evidence = evidence
+        self._pages = pages
+        self._absent = absent
+        self._known: list[Grounds] = []
+
+    @cached_property
+    def spots(self) -> list[Spot]:
+        return spots_of(self.evidence)
+
+    def on(self, other: "Checker") -> "Checker":
+        """For the same question, with another's evidence."""
+        return Checker(self._question, other.evidence, other._pages, self._absent)
 
     def cite_all(self, text: str) -> list[Citation]:
         return list(filter(None, map(self.cite, split_claims(text))))
 
-    def cite(self, claim: str) -> Citation | None:
-        if not stems(bare(claim := claim.strip())) or declines(claim):
+    def cite(self, sentence: str) -> Citation | None:
+        """None for a sentence that claims nothing, such as a heading. Later ones may use its numbers."""
+        claim = bare(sentence := sentence.strip())
+        if not stems(claim) or declines(sentence) or (claim.endswith((":", "?")) and not values_in(claim)):
             return None
-        citations = [self._against(claim, passage) for passage in self._evidence]
-        nearest = citations[0] if citations else Citation(claim, None, False, reason="There is no evidence.")
-        return next((citation for citation in citations if citation.supported), nearest)
+        if not self.spots:
+            return Citation(sentence, None, False, reason="There is no evidence.")
+        weights = dict.fromkeys(subject(self._question), 1.0) | dict.fromkeys(subject(claim), 2.0)
+        nearest = max(self.spots, key=lambda spot: spot.covers(weights) * (1 + spot.evidence.score))
+        checks = [*self._figures(claim), *self._quotations(claim)]
+        checks.append(self._words(_VERDICT.sub("", claim), nearest, checks))
+        failed = next((check for check in checks if not check.holds), None)
+        grounds = failed or checks[0]
+        spots = [*grounds.spots, *(spot for check in checks[1:-1] if not failed for spot in check.spots)]
+        reason = failed.reason if failed else " ".join(filter(None, (check.reason for check in checks)))
+        return self.at(sentence, spots or [nearest], grounds.words, not failed, reason)
 
-    def _against(self, claim: str, passage: Evidence) -> Citation:
-        stated = {amount.value for amount in amounts_in(passage.in_context)}
-        words = stems(keywords(bare(claim)))
-        reason = ""
-        if missing := [amount.text for amount in amounts_in(bare(claim)) if amount.value not in stated]:
-            reason = f"{missing[0]} is not in the evidence."
-        elif 2 * len(words & stems(f"{passage.in_context} {self._question}")) < len(words):
-            reason = "Most of its words are not in the evidence."
-        return Citation(claim, passage, not reason, passage.boxes, reason)
+    def at(
+        self, text: str, spots: Sequence[Spot], words: str = "", supported: bool = True, reason: str = ""
+    ) -> Citation:
+        evidence, boxes = locate(list(dict.fromkeys(spots)), words, self._pages)
+        return Citation(text, evidence, supported, boxes, reason)
+
+    def _figures(self, claim: str) -> list[Grounds]:
+        asked = {amount.value for amount in amounts_in(self._question)}
+        values = [a for a in values_in(claim) if not (a.spelt and a.value < 2 and len(claim.split()) > 2)]
+        # A number that the question has only names what is asked, unless the claim has no other.
+        new = [value for value in values if value.value not in asked] or values
+        figures = [self._figure(claim, value, values) for value in new]
+        checks = [find_figure(figure, self.spots) for figure in figures]
+        self._known += (check for check in checks if check.holds)
+        for n, figure in enumerate(figures):
+            if not checks[n].holds and (derived := derive(figure, self._question, self.spots, self._known)):
+                checks[n] = derived
+                self._known.append(derived)
+        for date in amounts_in(claim):
+            if date not in values_in(claim) and date.value not in asked and not self._has_number(date):
+                checks.append(Grounds([], False, reason=f"{date.text} is not in the evidence."))
+        return checks
+
+    def _figure(self, claim: str, amount: Amount, values: Sequence[Amount]) -> Figure:
+        clause = clause_around(claim, amount)
+        others = stems(" ".join(value.text for value in values if value.text not in self._question))
+        weights: Weights = (
+            dict.fromkeys(subject(self._question), 1.0)
+            | dict.fromkeys(subject(claim) - others, 1.5)
+            | dict.fromkeys(subject(clause) - others, 3.0)
+        )
+        dates = dates_of(claim, amount, values)
+        asked = dates_in(self._question)
+        if not dates_in(claim) and len(asked) == len(values) > 1 and "respective" in self._question:
+            dates = [asked[values.index(amount)]]
+        if not dates and not (len(values) > 1 and _COMPARES.match(clause)):
+            dates = dates_in(claim) or asked
+        return Figure(amount, claim, weights, dates)
+
+    def _quotations(self, claim: str) -> list[Grounds]:
+        checks = []
+        for quotation in map("".join, _QUOTATION.findall(claim)):
+            pieces = [letters_of(piece).casefold() for piece in re.split(r"\.\.\.|…", quotation)]
+            if not all(piece in self._letters for piece in pieces):
+                checks.append(Grounds([], False, reason=f'"{quotation}" is not in the evidence.'))
+            elif spots := [s for s in self.spots if pieces[0] in letters_of(s.text).casefold()]:
+                checks.append(Grounds(spots[:1], True, quotation))
+        return checks
+
+    def _words(self, claim: str, nearest: Spot, others: Sequence[Grounds]) -> Grounds:
+        asked = subject(self._question)
+        added = frozenset(t for t in subject(claim) - asked - _OF_THE_ANSWER if not amounts_in(t))
+        lacking = [name for name in names_in(f"So {claim}") if subject(name) <= added - self._terms]
+        # Any sentence starts with a capital.
+        lacking = [name for name in lacking if len(claim.split()) < 5 or not claim.startswith(name)]
+        if missing := [*self._absent, *lacking]:
+            return Grounds(
+                [], False, reason=f"{missing[0]} is not in the {'documents' if self._absent else 'evidence'}."
+            )
+        # Beside a number that holds, a few words of the writer's own are only its wording.
+        if len(added & self._terms) < WORDS_NEEDED * len(added) - (2 if others else 0):
+            return Grounds([], False, reason="Most of its words are not in the evidence.")
+        own, theirs = subject(claim), nearest.terms
+        shared = len(own & theirs) / max(len(own), len(theirs), 1)
+        if not nearest.cell and shared >= SAME_STATEMENT and is_negated(claim) != is_negated(nearest.text):
+            return Grounds([nearest], False, reason="The evidence says the opposite.")
+        words = claim.rstrip(".")
+        exact = [spot for spot in self.spots if words and words.casefold() in spot.text.casefold()]
+        if exact:
+            spot = max(
+                exact, key=lambda spot: spot.covers(dict.fromkeys(asked, 1.0)) * (1 + spot.evidence.score)
+            )
+            return Grounds([spot], True, words if words in spot.text else "")
+        return Grounds(
+            [nearest], True, reason="" if claim else "A bare yes or no is placed, but not checked."
+        )
+
+    def _has_number(self, amount: Amount) -> bool:
+        return amount.value in self._numbers
+
+    @cached_property
+    def _text(self) -> str:
+        passages = {id(spot.evidence): spot.evidence for spot in self.spots}.values()
+        return "\n".join(f"{e.source} page {e.page_label}\n{e.in_context}\n{e.text}" for e in passages)
+
+    @cached_property
+    def _numbers(self) -> set[float]:
+        return {amount.value for amount in amounts_in(self._text)} | set(years_in(self._text))
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return stems(self._text)
+
+    @cached_property
+    def _letters(self) -> str:
+        return letters_of(self._text).casefold()

@@ -1,28 +1,44 @@
-"""The index's own vision-language model answers, from the pages and the evidence."""
+"""Answers on this machine. Each kind of question goes to what does it best, and nothing unchecked is said."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
-from vera_retriever.answering.answer import NOT_FOUND, Citation
-from vera_retriever.answering.base import ChatMessage, Draft, Pieces, Task
-from vera_retriever.answering.checking import Checker
+from vera_retriever.answering.answer import ONLY_PICTURED, Citation, with_marks
+from vera_retriever.answering.base import Draft, Pieces, Task
+from vera_retriever.answering.dates import years_in
+from vera_retriever.answering.extracting import extract
 from vera_retriever.answering.history import History, whole_question
-from vera_retriever.model.generation import Reply
-from vera_retriever.model.prompts import Prompt
-from vera_retriever.search.findings import Findings
+from vera_retriever.answering.locating import is_picture
+from vera_retriever.answering.lookup import NoColumn, look_up
+from vera_retriever.answering.wording import asks_two_things, asks_yes_or_no, subject
+from vera_retriever.evidence.results import Evidence
+from vera_retriever.models import Models
 from vera_retriever.settings import Settings
-from vera_retriever.vision.contexts import PageContexts
-from vera_retriever.vision.views import PageView
+from vera_retriever.text.words import is_english
+from vera_retriever.units.unit import PICTURE
 
-LEAST_SCORE = 0.05
+if TYPE_CHECKING:
+    from vera_retriever.answering.writer import Writer
+    from vera_retriever.model.generation import Reply
+
+SURE_LEANING = 0.7
+"""The log odds from which the model's yes or no is given."""
+USUAL_LEANING = 0.45
+"""What a small model adds to yes, whatever the passages say."""
+QUOTED_FROM = 0.25
+"""The share of the best score that a passage needs to be read."""
+QUESTION_MET, SURE_SCORE = 0.5, 0.5
+"""To stand in for an answer, the evidence needs this share of the question's words, or this score."""
 
 
 class LocalAnswerer:
-    reads_pages = True
-
-    def __init__(self, settings: Settings, contexts: PageContexts) -> None:
-        self._settings = settings
-        self._contexts = contexts
+    def __init__(self, models: Models, on_pages: bool = False) -> None:
+        """`on_pages` shows the model the pages that the search looked at, as the paper does."""
+        self._models = models
+        self._on_pages = on_pages
 
     def whole_question(self, question: str, history: History) -> str:
         return whole_question(question, history)
@@ -31,77 +47,111 @@ class LocalAnswerer:
         return []
 
     def answer(self, task: Task, draft: Draft) -> Pieces:
-        question, found = task.question, task.found
-        return self._checked(self.reply(self.shown(found), question, found.quoted), question, found, draft)
-
-    def _checked(self, reply: Reply, question: str, found: Findings, draft: Draft) -> Pieces:
-        text = "".join(takewhile(lambda _: not draft.abandoned.is_set(), reply))
-        if draft.abandoned.is_set():
-            return
-        draft.thoughts = reply.thoughts
-        citations = Checker(question, found.evidence).cite_all(text)
-        if citations and all(citation.supported for citation in citations):
-            draft.citations, draft.truncated = citations, reply.truncated
-            yield text
-        elif found.evidence and found.evidence[0].score >= LEAST_SCORE:
-            best = found.evidence[0]
-            draft.citations, draft.verbatim = [Citation(best.text, best, True, best.boxes)], True
-            yield best.text
+        if task.is_summary:
+            return _quoted(task.evidence, draft)
+        if task.absent or (task.is_doubtful and not (self._on_pages or _is_wordless(task))):
+            return _declined(draft, task.absent)
+        pages, best = task.found.pages, task.fitting[:1]
+        if self._on_pages:
+            views = self._writer.shown(task.found)
+        elif _is_pictured(task):
+            keys = [(passage.document_id, passage.page) for passage in best] or task.found.looked_at[:1]
+            views = [pages.view(key) for key in pages.visible(keys)]
+        elif self._reads(task.question):
+            return self._picked(task, draft)
         else:
-            draft.found = False
-            yield NOT_FOUND
+            views = []
+        return _written(self._writer.reply(views, task.question, _texts(task)), task, draft)
 
-    def shown(self, found: Findings) -> list[PageView]:
-        """The pages of the search, whose keys and values are kept. If they are too many, the evidence's."""
-        pages = found.pages
-        cited = pages.visible(dict.fromkeys(next(iter(passage.boxes)) for passage in found.passages))
-        keys = pages.visible(dict.fromkeys([*cited[:1], *found.looked_at]))
-        if len(windows := self._contexts.windows([pages.view(key) for key in keys])) > 1:
-            keys = (cited or keys)[: len(windows[0])]
-        return [pages.view(key) for key in pages.in_order(keys)]
+    def _reads(self, question: str) -> bool:
+        """The reader knows only English, and a vision model that the user chose is likely to be better."""
+        settings = self._models.settings
+        wanted = settings.model == Settings().model or "reader" in settings.model_fields_set
+        return bool(settings.reader) and wanted and is_english(question)
 
-    def reply(self, views: Sequence[PageView], question: str, passages: Sequence[str]) -> Reply:
-        """Answer from one window of pages (or none) and passages of evidence (or none)."""
-        context = self._contexts.read(views) if views else None
-        prompt = self.prompt(question, passages, context.position if context else 0)
-        return Reply(
-            self._contexts.encoder.model,
-            [prompt.segment],
-            context,
-            max_tokens=self._settings.max_answer_tokens,
-            max_thinking_tokens=self._settings.max_thinking_tokens,
-            masked=self._contexts.masked,
-        )
+    def _picked(self, task: Task, draft: Draft) -> Pieces:
+        """An answer that is chosen rather than written: yes or no, a cell, or the evidence's own words."""
+        question, checker, best = task.question, task.checker, task.fitting[0]
+        if asks_two_things(question):
+            said = None
+        elif asks_yes_or_no(question):
+            said = self._yes_or_no(task)
+        elif isinstance(looked := look_up(question, checker.spots, f"{best.title} {best.source}"), NoColumn):
+            yield from _declined(draft, [str(looked.year)])
+            return
+        elif looked:
+            said = checker.at(looked.text, looked.cells, reason=looked.reason)
+        else:
+            said = extract(question, checker, self._models.reader)
+        if said and said.supported:
+            draft.citations = [said]
+            yield said.text
+        else:
+            yield from _passage_instead(task, draft)
 
-    def prompt(self, question: str, passages: Sequence[str], used: int) -> Prompt:
-        """The prompt with as many of `passages` (best first) as fit after `used` positions of pages."""
-        model, settings = self._contexts.encoder.model, self._settings
-        thinking = settings.max_thinking_tokens if model.thinks else 0
-        room = model.context_length - used - settings.max_answer_tokens - thinking
-        passages = list(passages)
-        while True:
-            prompt = model.prompter.question(question, passages, after_pages=used > 0)
-            if len(prompt.segment) <= room or not passages:
-                return prompt
-            passages = (
-                passages[:-1] if len(passages) > 1 else [p[: len(p) // 2] for p in passages if len(p) > 1]
-            )
+    def _yes_or_no(self, task: Task) -> Citation | None:
+        leaning = self._writer.leaning(task.question, _texts(task)) - USUAL_LEANING if _bears_on(task) else 0
+        return task.checker.cite("Yes." if leaning > 0 else "No.") if abs(leaning) >= SURE_LEANING else None
 
-    def chat(self, messages: Sequence[ChatMessage], max_tokens: int | None) -> Iterator[str]:
-        encoder = self._contexts.encoder
-        encoded = [
-            (
-                role,
-                [
-                    part if isinstance(part, str) else encoder.image_features(part.convert("RGB"))
-                    for part in parts
-                ],
-            )
-            for role, parts in messages
-        ]
-        yield from Reply(
-            encoder.model,
-            encoder.model.prompter.conversation(encoded),
-            max_tokens=max_tokens or self._settings.max_answer_tokens,
-            max_thinking_tokens=self._settings.max_thinking_tokens,
-        )
+    @cached_property
+    def _writer(self) -> "Writer":
+        from vera_retriever.answering.writer import Writer  # Imports torch.
+
+        return Writer(self._models.settings, self._models.contexts)
+
+
+def _written(reply: "Reply", task: Task, draft: Draft) -> Pieces:
+    text = "".join(takewhile(lambda _: not draft.abandoned.is_set(), reply))
+    if draft.abandoned.is_set():
+        return
+    draft.thoughts = reply.thoughts
+    citations = task.checker.cite_all(text)
+    if _is_pictured(task):
+        # A bar's height or a photograph's subject is in no words that a check could find.
+        citations = [c if c.supported else replace(c, reason=ONLY_PICTURED) for c in citations]
+    if citations and all(c.supported or c.reason == ONLY_PICTURED for c in citations):
+        draft.citations, draft.truncated = citations, reply.truncated
+        yield with_marks(text, citations)
+    else:
+        yield from _passage_instead(task, draft)
+
+
+def _passage_instead(task: Task, draft: Draft) -> Pieces:
+    if not _bears_on(task):
+        return _declined(draft)
+    asked, given = years_in(task.question), years_in(" ".join(_texts(task)))
+    if asked and given and not set(asked) & set(given):
+        return _declined(draft, [str(asked[0])])
+    return _quoted(task.fitting[:1], draft)
+
+
+def _declined(draft: Draft, absent: Sequence[str] = ()) -> Pieces:
+    yield draft.decline(absent)
+
+
+def _quoted(passages: Sequence[Evidence], draft: Draft) -> Pieces:
+    draft.verbatim = True
+    for rank, passage in enumerate(passages):
+        draft.citations.append(Citation(passage.text, passage, True, passage.boxes))
+        yield "\n\n" * bool(rank) + passage.text
+
+
+def _texts(task: Task) -> list[str]:
+    return [e.in_context for e in task.fitting if e.score >= QUOTED_FROM * task.fitting[0].score]
+
+
+def _bears_on(task: Task) -> bool:
+    asked = subject(task.question)
+    met = asked & subject(" ".join(passage.in_context for passage in task.fitting))
+    return bool(task.fitting) and (
+        len(met) >= QUESTION_MET * len(asked) or task.fitting[0].score >= SURE_SCORE
+    )
+
+
+def _is_pictured(task: Task) -> bool:
+    return not task.fitting or is_picture(task.fitting[0], task.pages)
+
+
+def _is_wordless(task: Task) -> bool:
+    """A score says little about a picture without words."""
+    return not task.fitting or task.fitting[0].text == PICTURE

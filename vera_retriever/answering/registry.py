@@ -4,7 +4,7 @@ from vera_retriever.answering.base import Answerer
 from vera_retriever.models import Models
 
 
-def answerer_for(models: Models) -> Answerer:
+def answerer_for(models: Models, on_pages: bool = False) -> Answerer:
     """Each is slow to import, so only the one in use is."""
     if models.settings.llm:
         from vera_retriever.answering.remote import RemoteAnswerer
@@ -12,4 +12,4 @@ def answerer_for(models: Models) -> Answerer:
         return RemoteAnswerer(models.settings)
     from vera_retriever.answering.local import LocalAnswerer
 
-    return LocalAnswerer(models.settings, models.contexts)
+    return LocalAnswerer(models, on_pages)

@@ -39,8 +39,6 @@ _SEVERAL_PLACES = re.compile(
 
 
 class RemoteAnswerer:
-    reads_pages = False
-
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._server = ChatServer(settings)
@@ -62,11 +60,11 @@ class RemoteAnswerer:
     def answer(self, task: Task, draft: Draft) -> Pieces:
         with closing(self._server.reply(self._messages(task), draft)) as reply:
             pieces = _checked(whole_claims(reply), task.checker, draft)
-            if task.doubt:
+            if task.is_doubtful:
                 # The model may see more than the search did, but then it has to show it.
                 held = list(pieces)
                 if draft.found and not draft.truncated and not any(c.supported for c in draft.citations):
-                    held = [draft.decline(task.doubt)]
+                    held = [draft.decline(task.absent)]
                 pieces = iter(held)
             yield from pieces
 

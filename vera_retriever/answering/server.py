@@ -2,7 +2,10 @@
 
 import os
 import re
+import socket
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -38,17 +41,19 @@ class ChatServer:
         """The reply as it arrives. The model's thoughts, and whether it was cut off, go to `draft`."""
         try:
             with (
-                self._client() as client,
+                self._client(draft) as client,
                 client.chat.completions.create(
                     model=str(self._settings.llm), messages=messages, stream=True, extra_body=self._options()
                 ) as chunks,
             ):
                 yield from _without_thoughts(self._texts(chunks, draft), draft)
         except (openai.OpenAIError, ValueError) as error:
+            if draft.abandoned.is_set():
+                return
             has_images = any(not isinstance(message["content"], str) for message in messages)
             raise self._failure(self._explain(error, has_images)) from None
 
-    def _client(self) -> openai.OpenAI:
+    def _client(self, draft: Draft) -> openai.OpenAI:
         if not self._key and self._url == OPENAI_URL:
             raise self._failure("needs OPENAI_API_KEY. For a model on another server, set llm_url.")
         if not (self._key.isascii() and self._key.isprintable()):
@@ -66,6 +71,7 @@ class ChatServer:
             default_headers=headers,
             timeout=self._settings.llm_timeout,
             max_retries=1,
+            http_client=openai.DefaultHttpxClient(event_hooks={"request": [partial(_watch, draft)]}),
         )
 
     def _options(self) -> dict[str, Any]:
@@ -120,6 +126,23 @@ class ChatServer:
     def _failure(self, problem: str) -> AnswerError:
         host = urlsplit(self._url).netloc.rpartition("@")[2]
         return AnswerError(f"The model {self._settings.llm!r} at {host} {problem}")
+
+
+def _watch(draft: Draft, request: Any) -> None:
+    """Only shutting its socket ends the wait for a server that is still silent, and tells it to stop."""
+
+    def trace(event: str, details: dict[str, Any]) -> None:
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            draft.interruptions.append(partial(_hang_up, details["return_value"].get_extra_info("socket")))
+            if draft.abandoned.is_set():
+                draft.abandon()
+
+    request.extensions["trace"] = trace
+
+
+def _hang_up(connection: socket.socket) -> None:
+    with suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)
 
 
 def _field(delta: object, name: str) -> str:

@@ -56,7 +56,7 @@ class AnswerStream:
 
     def close(self) -> None:
         """Stop the model's work. Any thread may call this, also while another waits for a piece."""
-        self._draft.abandoned.set()
+        self._draft.abandon()
         if self._writing.acquire(blocking=False):
             self._pieces.close()
             self._writing.release()

@@ -8,7 +8,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 
+from vera_retriever.answering.amounts import amounts_in
 from vera_retriever.evaluation.overlap import keeps_answer, words_of
+from vera_retriever.text.words import stems
 
 Rule = Callable[[str, Sequence[str]], float]
 """From a prediction and the labelled answers to a score between 0 and 1."""
@@ -77,6 +79,28 @@ def _docmath(prediction: str, answer: str) -> float:
         or (small > 0 and math.log10(large / small).is_integer())
         or any(abs(small * scale - large) <= 0.0015 * large for scale in (1e2, 1e3, 1e5))
     )
+
+
+def _right(prediction: str, answer: str) -> float:
+    """The same numbers and no others; without numbers, one has the other's words, and few more."""
+    predicted, wanted = _squad_words(prediction), _squad_words(answer)
+    if {"yes", "no"} & {*wanted[:1], " ".join(predicted)}:
+        return float(predicted[:1] == wanted[:1])
+    if numbers := _numbers(answer):
+        years = {amount.value for amount in amounts_in(prediction) if amount.is_year}
+        given = _numbers(prediction)
+        signs_agree = all(given.get(n, sign) & sign for n, sign in numbers.items())
+        return float(numbers.keys() <= given.keys() <= numbers.keys() | years and signs_agree)
+    fewer, more = sorted((stems(" ".join(predicted)), stems(" ".join(wanted))), key=len)
+    return float(bool(fewer) and fewer <= more and len(more - fewer) <= max(4, len(fewer)))
+
+
+def _numbers(text: str) -> dict[float, set[int]]:
+    """With the signs that each may have: brackets may or may not mean minus."""
+    return {
+        a.value: {-1} if a.negative else {-1, 1} if "(" in text[max(a.start - 3, 0) : a.start] else {1}
+        for a in amounts_in(text)
+    }
 
 
 def _best_match(compare: Callable[[str, str], float], prediction: str, answers: Sequence[str]) -> float:
@@ -151,6 +175,7 @@ RULES: dict[str, Rule] = {
     "tatqa": partial(_best_match, _tatqa),
     "docmath": partial(_best_match, _docmath),
     "characters": partial(_best_match, _characters),
+    "right": partial(_best_match, _right),
     "contains": lambda prediction, answers: float(keeps_answer(answers, [prediction])),
 }
 RULES |= {

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 
-from vera_retriever.answering.local import LocalAnswerer
+from vera_retriever.answering.writer import Writer
 from vera_retriever.evaluation.experiment import Experiment
 from vera_retriever.evaluation.measures import AnswerOutcome, Retrieved
 from vera_retriever.evaluation.methods import ComparedMethod
@@ -46,7 +46,7 @@ class MethodAnswerer:
             return self._from_pages(self._shown(passages), question, [passage.text for passage in passages])
         request = check_request(question, method.passages_for_answer)
         with self._prepared.find(request, method.settings, answering=True) as found:
-            return self._from_pages(self._answerer.shown(found), question, found.quoted)
+            return self._from_pages(self._writer.shown(found), question, found.quoted)
 
     def _shown(self, passages: Sequence[Retrieved]) -> Sequence[PageView]:
         """Every page if they fit; otherwise the evidence's pages or, with no evidence, the first."""
@@ -59,10 +59,10 @@ class MethodAnswerer:
         texts = texts if self._method.options.evidence else []
         context = self._contexts.read(views) if views else Context()
         start = time.perf_counter()
-        text = "".join(self._answerer.reply(views, question, texts))
+        text = "".join(self._writer.reply(views, question, texts))
         seconds = time.perf_counter() - start
         bare, full = (
-            len(self._answerer.prompt(question, given, context.position).segment) for given in ([], texts)
+            len(self._writer.prompt(question, given, context.position).segment) for given in ([], texts)
         )
         return AnswerOutcome(text, len(context) + full, full - bare, seconds)
 
@@ -104,5 +104,5 @@ class MethodAnswerer:
         )
 
     @property
-    def _answerer(self) -> LocalAnswerer:
-        return LocalAnswerer(self._method.settings, self._contexts)
+    def _writer(self) -> Writer:
+        return Writer(self._method.settings, self._contexts)

@@ -9,17 +9,22 @@ from torch import Tensor
 
 from vera_retriever.model.backend import Backend, model_lock, using_device
 from vera_retriever.model.checkpoint import Checkpoint, load_processor, load_weights
-from vera_retriever.model.int8.bert import MOST_TOKENS
+from vera_retriever.model.int8.bert import MOST_TOKENS, Output
 
 BATCH_TOKENS = 1024
 """Small enough that a batch's activations stay in the processor's cache."""
+_AUTO_CLASSES = {
+    "vectors": "AutoModel",
+    "scores": "AutoModelForSequenceClassification",
+    "spans": "AutoModelForQuestionAnswering",
+}
 
 
 class StockTextModel:
-    def __init__(self, checkpoint: Checkpoint, scoring: bool, device: str | None, dtype: str) -> None:
+    def __init__(self, checkpoint: Checkpoint, output: Output, device: str | None, dtype: str) -> None:
         backend = Backend.choose(device, dtype)
         self._tokenizer = load_processor(transformers.AutoTokenizer.from_pretrained, checkpoint.name)
-        kind = transformers.AutoModelForSequenceClassification if scoring else transformers.AutoModel
+        kind = getattr(transformers, _AUTO_CLASSES[output])
         self._lock = model_lock()
         with using_device(self._lock):
             model = load_weights(kind.from_pretrained, checkpoint.name, dtype=backend.dtype)
@@ -28,7 +33,7 @@ class StockTextModel:
             self._model.set_attn_implementation("eager")  # SDPA's CPU kernel is slower in this format.
         self.tokenizer = self._tokenizer.backend_tokenizer
         self.width: int = model.config.hidden_size
-        self._scoring = scoring
+        self._output = output
         self._batch_tokens = BATCH_TOKENS * (1 if backend.device.type == "cpu" else 32)
 
     def run(self, *texts: Sequence[str]) -> np.ndarray:
@@ -49,7 +54,9 @@ class StockTextModel:
 
     def _run_batch(self, batch: dict[str, Tensor]) -> Tensor:
         output = self._model(**batch)
-        if self._scoring:
+        if self._output == "spans":
+            return torch.stack([output.start_logits, output.end_logits], dim=-1)
+        if self._output == "scores":
             return output.logits
         return (output.last_hidden_state.float() * batch["attention_mask"][..., None]).sum(dim=1)
 

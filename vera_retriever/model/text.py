@@ -10,7 +10,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from vera_retriever.model.checkpoint import Checkpoint, Report
-from vera_retriever.model.int8.bert import Int8Bert, is_convertible
+from vera_retriever.model.int8.bert import Int8Bert, Output, is_convertible
 from vera_retriever.model.loading import shared
 
 
@@ -19,7 +19,7 @@ class TextModel(Protocol):
     width: int
 
     def run(self, *texts: Sequence[str]) -> np.ndarray:
-        """For each text the sum of its tokens' states, or for each pair of texts the labels' logits."""
+        """The model's `Output` for each text, or each pair of texts."""
 
 
 class Embedder:
@@ -28,7 +28,7 @@ class Embedder:
     def __init__(
         self, name: str, device: str | None, dtype: str = "auto", report: Report | None = None
     ) -> None:
-        self._model = _open(name, False, device, dtype, report)
+        self._model = open_text_model(name, "vectors", device, dtype, report)
         self._query, self._passage = ("query: ", "passage: ") if "e5-" in name.lower() else ("", "")
 
     @cached_property
@@ -57,7 +57,7 @@ class CrossEncoder:
     def __init__(
         self, name: str, device: str | None, dtype: str = "auto", report: Report | None = None
     ) -> None:
-        self._model = _open(name, True, device, dtype, report)
+        self._model = open_text_model(name, "scores", device, dtype, report)
 
     def score(self, question: str, texts: Sequence[str]) -> np.ndarray:
         """How well each text answers `question`, as logits."""
@@ -84,15 +84,17 @@ def _run_each_once(model: TextModel, texts: Sequence[str], *before: str) -> np.n
     return results[[places[text] for text in texts]]
 
 
-def _open(name: str, scoring: bool, device: str | None, dtype: str, report: Report | None) -> TextModel:
+def open_text_model(
+    name: str, output: Output, device: str | None, dtype: str, report: Report | None
+) -> TextModel:
     checkpoint = Checkpoint.find(name)
     checkpoint.fetch_small_files()
     checkpoint.fetch_weights(report)
     if dtype == "auto" and is_convertible(checkpoint) and _is_processor(device):
-        return Int8Bert(checkpoint, scoring, report)
+        return Int8Bert(checkpoint, output, report)
     from vera_retriever.model.stock_text import StockTextModel
 
-    return StockTextModel(checkpoint, scoring, device, dtype)
+    return StockTextModel(checkpoint, output, device, dtype)
 
 
 def _is_processor(device: str | None) -> bool:

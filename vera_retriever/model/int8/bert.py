@@ -1,9 +1,9 @@
-"""BERT and RoBERTa, as an embedder or a cross-encoder."""
+"""BERT and RoBERTa, as an embedder, a cross-encoder or a reader."""
 
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from vera_retriever.model.int8.runtime import open_graph, thread_count
 from vera_retriever.model.int8.weights import Weights, read_tokenizer
 
 MOST_TOKENS = 512
+
+Output = Literal["vectors", "scores", "spans"]
+"""The sum of the tokens' states, each label's logit, or each token's to start and to end an answer."""
 
 
 def is_convertible(checkpoint: Checkpoint) -> bool:
@@ -29,7 +32,7 @@ def is_convertible(checkpoint: Checkpoint) -> bool:
 class Int8Bert:
     """Runs each text alone, one on each core: nothing is padded, and no text changes another's result."""
 
-    def __init__(self, checkpoint: Checkpoint, scoring: bool, report: Report | None) -> None:
+    def __init__(self, checkpoint: Checkpoint, output: Output, report: Report | None) -> None:
         config = checkpoint.config
         self.tokenizer = read_tokenizer(checkpoint)
         positions = config["max_position_embeddings"] - _first_position(config)
@@ -37,8 +40,8 @@ class Int8Bert:
         self.width: int = config["hidden_size"]
         self._session = open_graph(
             f"{checkpoint.revision} {checkpoint.weights}",
-            "cross-encoder" if scoring else "embedder",
-            lambda: _convert(Weights(checkpoint, report, _usual_name), config, scoring),
+            output,
+            lambda: _convert(Weights(checkpoint, report, _usual_name), config, output),
             threads=1,
         )
 
@@ -63,9 +66,8 @@ def _usual_name(name: str) -> str:
     return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
 
 
-def _convert(weights: Weights, config: dict[str, Any], scoring: bool) -> bytes:
-    """From tokens to the logits of each label, or else to the sum of the tokens' states."""
-    graph = Graph()
+def _convert(weights: Weights, config: dict[str, Any], output: Output) -> bytes:
+    graph, scoring = Graph(), output == "scores"
 
     def of(name: str) -> tuple[np.ndarray, np.ndarray]:
         return weights[f"{name}.weight"], weights[f"{name}.bias"]
@@ -96,6 +98,8 @@ def _convert(weights: Weights, config: dict[str, Any], scoring: bool) -> bytes:
         inner = graph.op("Gelu", graph.linear(states, *of(f"{layer}.intermediate.dense")))
         inner = graph.linear(inner, *of(f"{layer}.output.dense"), uneven=True)
         states = add_and_norm(inner, states, f"{layer}.output")
+    if output == "spans":
+        return graph.finish(graph.exact_linear(states, *of("qa_outputs")))
     if scoring:
         pooler, labels = (
             ("pooler.dense", "classifier") if is_bert else ("classifier.dense", "classifier.out_proj")

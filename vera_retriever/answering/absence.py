@@ -1,0 +1,59 @@
+"""The names and years of a question that a document never mentions."""
+
+import re
+from collections.abc import Iterator
+
+from vera_retriever.answering.dates import years_in
+from vera_retriever.answering.wording import names_in
+from vera_retriever.search.findings import Findings
+from vera_retriever.text.terms import search_terms
+from vera_retriever.text.words import stems
+
+PAGES_AT_ONCE = 50
+
+
+def absent_from(question: str, found: Findings) -> dict[str, list[str]]:
+    """For each document of the evidence, by id."""
+    quoted = " ".join(passage.in_context for passage in found.evidence)
+    initials = "".join(
+        word[0] for word in re.findall(r"[^\W\d]+", quoted) if word not in ("of", "and")
+    ).upper()
+    # "EPS" may stand for the words of the passage, and "CEO" for "chief executive".
+    names = [
+        n
+        for n in names_in(question)
+        if not (n.isupper() and n[: max(len(n) - 1, 2)] in initials and f"{n}'s" not in question)
+    ]
+    absent = {}
+    for document in dict.fromkeys(passage.document_id for passage in found.evidence):
+        wanted = [*names, *map(str, years_in(question))]
+        for text in _texts(document, found):
+            if not (wanted := [word for word in wanted if not _mentions(text, word)]):
+                break
+        absent[document] = wanted
+    return absent
+
+
+def _texts(document: str, found: Findings) -> Iterator[str]:
+    """What is at hand first, so that the rest is seldom read."""
+    pages = found.pages
+    record = pages.documents.record(document)
+    yield f"{record.title} {record.source} {record.metadata}"
+    yield "\n".join(page.text for key, page in pages.fetched.items() if key[0] == document)
+    rest = [n for n in range(1, record.pages + 1) if (document, n) not in pages.fetched]
+    for start in range(0, len(rest), PAGES_AT_ONCE):
+        yield "\n".join(
+            page.text for page in pages.documents.pages(document, rest[start : start + PAGES_AT_ONCE])
+        )
+
+
+def _mentions(text: str, word: str) -> bool:
+    if word.isdigit():
+        return word in text or int(word) in years_in(text)
+    [stem] = stems(word) or [word]
+    # A stem may end in an "i" that its words lack. A long name may be written apart or run together.
+    letters = r"[\s.-]*".join(map(re.escape, stem.removesuffix("i") if len(stem) > 3 else stem))
+    return (
+        re.search(letters if len(stem) > 4 else rf"(?<![^\W\d_]){letters}", search_terms(text), re.I)
+        is not None
+    )

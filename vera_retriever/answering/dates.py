@@ -1,0 +1,60 @@
+"""The years that a text names, with their months."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_MONTHS = "January February March April May June July August September October November December".split()
+_MONTH = rf"\b(?:{'|'.join(f'{m[:3]}(?:{m[3:]})?' for m in _MONTHS)}|Sept)\b\.?"
+_YEAR = (
+    r"(?<![\d$€£])(?<!\d\.)(?P<year>(?:18|19|20)\d\d)(?![\d%]|[.,]\d{1,3}\b)(?:[/–-](?P<next>\d\d)(?![\d/–-]))?"
+    r"|(?:\bFY? ?|\b[1-4]Q|\bQ[1-4] ?'|\b\d\d?/\d\d?/)(?P<short>\d\d)\b"
+)
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATE = re.compile(
+    rf"(?:\b{_DAY} (?:day of )?)?(?P<month>{_MONTH})(?: {_DAY}\b(?![.,]\d{{1,3}}\b))?(?<!May)"
+    rf"|(?:\b{_DAY} )?(?P<may>\bMay)(?=,? \d)|{_YEAR}|(?<=\d{{4}}-)\d\d-\d\d\b|\b\d\d?/\d\d?/(?=\d{{4}})"
+)
+
+
+class Date(NamedTuple):
+    year: int
+    month: int | None = None
+
+    def order(self) -> tuple[int, int]:
+        return self.year, self.month or 0
+
+    def matches(self, other: "Date") -> bool:
+        return self.year == other.year and (not self.month or not other.month or self.month == other.month)
+
+
+def dates_in(text: str) -> list[Date]:
+    """In order. "2018/19" is both years, "FY19" is 2019, and "March 31, 2021 and 2020" is two Marches."""
+    dates, month, last = [], None, 0
+    for found in _DATE.finditer(text):
+        if name := found["month"] or found["may"]:
+            month = [m[:3] for m in _MONTHS].index(name[:3]) + 1
+        elif found["year"] or found["short"]:
+            year = int(found["year"] or found["short"])
+            year += 0 if found["year"] else 2000 if year < 70 else 1900
+            month = month if found.start() - last <= 12 else None
+            dates.append(Date(year, month))
+            if found["next"] and int(found["next"]) == (year + 1) % 100:
+                dates.append(Date(year + 1))
+        last = found.end()
+    return list(dict.fromkeys(dates))
+
+
+def years_in(text: str) -> list[int]:
+    return list(dict.fromkeys(date.year for date in dates_in(text)))
+
+
+def agree(some: Iterable[Date], others: Iterable[Date]) -> bool:
+    """Whether they share a date, or either has none."""
+    matches = [one.matches(other) for one in some for other in others]
+    return not matches or any(matches)
+
+
+def without_dates(text: str) -> str:
+    """With spaces in their place, so that the rest stays where it is."""
+    return _DATE.sub(lambda found: " " * len(found[0]), text)

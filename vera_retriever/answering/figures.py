@@ -1,0 +1,184 @@
+"""Whether the evidence gives a claim's number: with its unit, for its year, and under its header."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+
+from vera_retriever.answering.amounts import Amount
+from vera_retriever.answering.arithmetic import outcomes, written
+from vera_retriever.answering.dates import Date, agree
+from vera_retriever.answering.spots import Spot, Weights
+from vera_retriever.answering.wording import clause_around, dates_of, subject
+
+CLEARLY_BETTER = 0.25
+"""By which a neighbouring cell must fit better, for a value to count as taken from the wrong cell."""
+FAR_BETTER = 1.5
+RELEVANT_FROM = 0.5
+"""The share of the best spot's matching words that another spot needs."""
+OPERANDS = 6
+
+_PERIODS = "second minute hour day week month quarter year".split()
+_CURRENCIES = {"usd": "$", "dollar": "$", "eur": "€", "euro": "€", "gbp": "£"}
+_TOTAL = subject("total")
+_RANGE = re.compile(r" ?(?:[-–]|to|and|or) ?\W?\d")
+_ROUGHLY = re.compile(r"(?i)(?:about|around|roughly|approximately|nearly|almost|some|~)\W*$")
+_CURRENCY = re.compile(r"([$€£¥₹]|USD|EUR|GBP)[\s(]*$")
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A number in a claim, and what the claim and the question say it is."""
+
+    amount: Amount
+    claim: str
+    weights: Weights
+    dates: Sequence[Date]
+
+
+@dataclass(frozen=True)
+class Grounds:
+    spots: Sequence[Spot]
+    holds: bool
+    words: str = ""
+    """Those of the first spot that matter."""
+    reason: str = ""
+    number: float = 0.0
+
+
+def find_figure(figure: Figure, spots: Sequence[Spot]) -> Grounds:
+    stating = [(spot, amount) for spot in spots for amount in spot.amounts if _same(figure, amount, spot)]
+    stating.sort(key=lambda pair: -pair[0].fit(figure.weights))
+    best = max((spot.covers(figure.weights) for spot in spots if spot.is_about(figure.dates)), default=0.0)
+    refused = None
+    for spot, amount in stating:
+        objection = _objection(figure, spot, amount, spots, best)
+        number = spot.signed if spot.value else amount.value
+        if not objection:
+            return Grounds([spot], True, amount.text, number=number)
+        refused = refused or Grounds([spot], False, amount.text, f"{figure.amount.text} {objection}.")
+    return refused or Grounds([], False, reason=f"{figure.amount.text} is not in the evidence.")
+
+
+def derive(figure: Figure, question: str, spots: Sequence[Spot], known: Sequence[Grounds]) -> Grounds | None:
+    """The figure by arithmetic: on numbers that the answer has given, or on those that fit its words best."""
+    amount = figure.amount
+    given = [(grounds.spots[0], grounds.number) for grounds in known[-OPERANDS:]]
+    for group in (given, *_operands(figure, spots)):
+        for chosen in (*permutations(group, 2), *([group] if len(group) > 2 else [])):
+            numbers = [number for _, number in chosen]
+            first = chosen[0][0]
+            scale = first.scale or next((a.scale for a in first.amounts if a.value == abs(numbers[0])), 0)
+            for operation, result in outcomes(f"{question} {figure.claim}", numbers):
+                if amount.scale and scale and not operation.percent:
+                    result *= 10.0 ** (scale - amount.scale)
+                precise = (
+                    amount.value >= 10 or amount.decimals or abs(result) == amount.value or operation.percent
+                )
+                if (
+                    amount.rounds(result)
+                    and precise
+                    and (amount.percent or not operation.percent or amount.decimals)
+                ):
+                    reason = f"{amount.text} is {written(operation, numbers)}."
+                    return Grounds([spot for spot, _ in chosen], True, "", reason, result)
+    return None
+
+
+def _operands(figure: Figure, spots: Sequence[Spot]) -> Iterator[list[tuple[Spot, float]]]:
+    """The best row, the best cells of the best column, and the best sentence."""
+    ranked = sorted(spots, key=lambda spot: -spot.fit(figure.weights))
+    cells = [s for s in ranked if s.value and s.terms & figure.weights.keys()]
+    fitting = [cell for cell in cells if cell.is_about(figure.dates)]
+    if best := next((cell for cell in fitting if figure.dates and cell.dates), next(iter(fitting), None)):
+        row = [s for s in cells if (s.rank, s.row) == (best.rank, best.row)]
+        column = [s for s in cells if (s.rank, s.column) == (best.rank, best.column)]
+        # "The change in 2019" is from the year before, and "from 2017 to 2019" takes in 2018.
+        years = {date.year for date in figure.dates}
+        span = [Date(y) for y in range(min(years) - (len(years) == 1), max(years) + 1)] if years else []
+        for group, dates in ((row, figure.dates), (row, span), (column[:3], span)):
+            dated = [s for s in group if s.dates and s.is_about(dates)] or group
+            yield [(s, s.signed) for s in dated[:OPERANDS]]
+            yield [(s, abs(s.signed)) for s in dated[:OPERANDS]]
+    sentence = next((spot for spot in ranked if not spot.cell and len(spot.values) > 1), None)
+    if sentence and sentence.covers(figure.weights) >= RELEVANT_FROM * ranked[0].covers(figure.weights):
+        yield [(sentence, amount.value) for amount in sentence.values[:OPERANDS]]
+
+
+def _same(figure: Figure, stated: Amount, spot: Spot) -> bool:
+    amount = figure.amount
+    scale = stated.scale or spot.scale
+    value = stated.value * 10.0 ** (scale - amount.scale) if scale and amount.scale else stated.value
+    if abs(value - amount.value) < 1e-9 or (scale and abs(value * 10**scale - amount.value) < 1e-6):
+        return True
+    digits = len(f"{amount.value:.{amount.decimals}f}".replace(".", "").lstrip("0"))
+    rescaled = value != stated.value and digits > 1
+    return amount.rounds(value) and (
+        digits > 2 or rescaled or bool(_ROUGHLY.search(figure.claim[: amount.start]))
+    )
+
+
+def _objection(figure: Figure, spot: Spot, stated: Amount, spots: Sequence[Spot], best: float) -> str:
+    amount = figure.amount
+    if amount.negative and not spot.is_negative(stated) and spot.cell:
+        return "is not negative in the evidence"
+    ours, theirs = _unit(figure.claim, amount), _unit(spot.text, stated)
+    # A cell's unit may stand in its header, and a range's after its other end.
+    is_bare = not theirs and not spot.cell and not _RANGE.match(spot.text, stated.end)
+    if ours and ours != theirs and (theirs or (is_bare and not stated.scale)):
+        return "has another unit in the evidence"
+    if not agree(figure.dates, spot.dates if spot.cell else dates_of(spot.text, stated, spot.values)):
+        return f'stands under "{spot.name}"' if spot.cell else "is given for another date"
+    if spot.value and (cell := _better_cell(figure, spot, spots)):
+        return f'stands under "{spot.name}"; "{cell.name}" has {cell.text}'
+    if spot.covers(figure.weights) < RELEVANT_FROM * best or _has_better_number(figure, spot, stated):
+        return "is about something else in the evidence"
+    return ""
+
+
+def _better_cell(figure: Figure, spot: Spot, spots: Sequence[Spot]) -> Spot | None:
+    weights = figure.weights
+    matched = spot.terms & weights.keys() - _TOTAL
+
+    def is_better(rival: Spot) -> bool:
+        dated = bool(figure.dates and rival.dates) and not spot.dates and rival.row == spot.row
+        lead = rival.fit(weights) + dated - spot.fit(weights)
+        beside = rival.row == spot.row or rival.column == spot.column
+        # Where each has a word that the other lacks, only a wide lead decides.
+        return lead > CLEARLY_BETTER if matched <= rival.terms else beside and lead > FAR_BETTER
+
+    rivals = [s for s in spots if s.value and s.column and s.rank == spot.rank and s.is_about(figure.dates)]
+    rivals = [s for s in rivals if abs(s.signed) != abs(spot.signed) and is_better(s)]
+    return max(rivals, key=lambda rival: rival.fit(weights), default=None)
+
+
+def _has_better_number(figure: Figure, spot: Spot, stated: Amount) -> bool:
+    """Whether another clause of the sentence has the claim's words, with another number of the same kind."""
+
+    def fit(amount: Amount) -> float:
+        return sum(figure.weights.get(term, 0) for term in subject(clause_around(spot.text, amount)))
+
+    # A claim whose own words are in the number's clause has said which number it means.
+    own = {term for term, weight in figure.weights.items() if weight > 1}
+    if spot.cell or own & subject(clause_around(spot.text, stated)):
+        return False
+    return any(
+        _unit(spot.text, other) == _unit(spot.text, stated)
+        and other.value != stated.value
+        and fit(other) > 2 * fit(stated) + FAR_BETTER
+        and agree(figure.dates, dates_of(spot.text, other, spot.values))
+        and "respectively" not in spot.text
+        for other in spot.values
+    )
+
+
+def _unit(text: str, amount: Amount) -> str:
+    """A currency, a percentage or a period, if one is written beside the amount."""
+    before, after = text[max(amount.start - 6, 0) : amount.start], text[amount.end : amount.end + 60]
+    following = re.match(
+        r"[\s)-]*(?:\([\d.%]+\) ?)?(?:(?:business|calendar|working|consecutive|full) )?(\w+)", after
+    )
+    word = following[1].lower().removesuffix("s") if following else ""
+    if currency := _CURRENCY.search(before):
+        return _CURRENCIES.get(currency[1].lower(), currency[1])
+    return "%" if amount.percent else _CURRENCIES.get(word) or word * (word in _PERIODS)

@@ -1,0 +1,172 @@
+"""Evidence cut into what a claim can rest on: sentences, and cells with their row's and column's names."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise, takewhile
+
+from vera_retriever.answering.amounts import Amount, amounts_in, scale_of, values_in
+from vera_retriever.answering.dates import Date, agree, dates_in
+from vera_retriever.answering.wording import subject
+from vera_retriever.evidence.results import Evidence
+from vera_retriever.evidence.tables import Table, TableCell
+from vera_retriever.text.sentences import sentence_starts
+from vera_retriever.text.words import Terms
+
+Weights = Mapping[str, float]
+"""How much each stem of a question or claim counts."""
+
+AROUND = 0.5
+"""What a word counts for when it is only in the title, section or paragraph."""
+UNASKED = 0.3
+"""What each other word of a row's or column's name costs: "Profit" fits better than "Profit per share"."""
+
+_PERIOD = subject("three six nine twelve months weeks")
+_UNITS = subject("thousands millions billions dollars usd eur gbp k m bn 000 except unaudited")
+
+
+@dataclass(frozen=True, eq=False)
+class Spot:
+    text: str
+    evidence: Evidence
+    """The passage that was found or, if the spot is only near it, the whole paragraph or table."""
+    rank: int
+    around: Terms
+    cell: TableCell | None = None
+    label: str = ""
+    group: str = ""
+    header: str = ""
+    units: str = ""
+    row: int = 0
+    column: int = 0
+    table_dates: Sequence[Date] = ()
+    """The one date, if any, that its table's title or corner gives to all of it."""
+
+    @cached_property
+    def amounts(self) -> list[Amount]:
+        return amounts_in(self.text)
+
+    @cached_property
+    def value(self) -> Amount | None:
+        """Of a cell that holds one number and hardly anything else."""
+        is_plain = self.cell and len(self.amounts) == 1 and not re.search(r"[^\W\d]{4}", self._but_amount)
+        return self.amounts[0] if is_plain else None
+
+    @property
+    def signed(self) -> float:
+        """Accounts put a negative number in brackets."""
+        assert self.value
+        return -self.value.value if self.is_negative(self.value) else self.value.value
+
+    @cached_property
+    def values(self) -> list[Amount]:
+        return self.amounts if self.cell else values_in(self.text)
+
+    @cached_property
+    def dates(self) -> list[Date]:
+        """Those that it is about."""
+        texts = (self.header, self.label, self.group) if self.cell else (self.text,)
+        return next(filter(None, map(dates_in, texts)), list(self.table_dates))
+
+    @cached_property
+    def scale(self) -> int | None:
+        """The power of ten that a cell's table gives it, if it says."""
+        if re.search(r"(?i)\bper\b|%|percent|\brat(?:e|io)\b", f"{self.text} {self.label} {self.header}"):
+            return None
+        return scale_of(self.label) or scale_of(self.header) or scale_of(self.units)
+
+    @cached_property
+    def row_terms(self) -> Terms:
+        return subject(self.label.replace("%", " percentage ")) - _UNITS
+
+    @cached_property
+    def column_terms(self) -> Terms:
+        return subject(self.header.replace("%", " percentage ")) - _UNITS
+
+    @cached_property
+    def group_terms(self) -> Terms:
+        return subject(self.group)
+
+    @cached_property
+    def terms(self) -> Terms:
+        own = subject(self.text) if self.value is None else frozenset()
+        return own | self.row_terms | self.column_terms | self.group_terms
+
+    @property
+    def name(self) -> str:
+        return ", ".join(filter(None, [self.label, self.header]))
+
+    def is_negative(self, amount: Amount) -> bool:
+        return amount.negative or re.search(r"\([$€£\s]*$", self.text[: amount.start]) is not None
+
+    def is_about(self, dates: Sequence[Date]) -> bool:
+        return agree(self.dates, dates)
+
+    def covers(self, weights: Weights) -> float:
+        return sum(w * (1 if t in self.terms else AROUND * (t in self.around)) for t, w in weights.items())
+
+    def fit(self, weights: Weights) -> float:
+        """How well a cell's names, or a sentence's words, match."""
+        asked = weights.keys()
+        unasked = len(self.row_terms - asked) + len(self.column_terms - asked - _PERIOD)
+        grouped = sum(weights.get(term, 0) for term in self.group_terms - self.row_terms - self.column_terms)
+        return self.covers(weights) - UNASKED * unasked - 0.1 * grouped
+
+    @property
+    def _but_amount(self) -> str:
+        return self.text.replace(self.amounts[0].text, "")
+
+
+def spots_of(evidence: Sequence[Evidence]) -> list[Spot]:
+    """Those of each passage and of the rest of its paragraph or table, once each."""
+    spots: dict[object, Spot] = {}
+    wholes = [passage.expand() for passage in evidence]
+    for passages in (evidence, wholes):
+        for rank, (passage, whole) in enumerate(zip(passages, wholes, strict=True)):
+            # Passages from one table share a rank, which makes their cells neighbours.
+            first = next(n for n, other in enumerate(wholes) if other.text == whole.text and n <= rank)
+            for spot in _cells(passage, whole, first) if passage.table else _sentences(passage, whole, first):
+                spots.setdefault(
+                    (passage.document_id, spot.cell or (whole.page, spot.text), spot.column), spot
+                )
+    return list(spots.values())
+
+
+def _sentences(passage: Evidence, whole: Evidence, rank: int) -> Iterator[Spot]:
+    around, text = subject(whole.in_context), passage.text
+    for start, end in pairwise([0, *sentence_starts(text), len(text)]):
+        yield Spot(text[start:end].strip(), passage, rank, around)
+
+
+def _cells(passage: Evidence, whole: Evidence, rank: int) -> Iterator[Spot]:
+    table: Table | None = passage.table
+    assert table
+    corner = table.columns[0] if table.columns else ""
+    around = subject(f"{passage.title} {passage.section} {table.title} {table.units} {corner}")
+    places = {row: n for n, row in enumerate(whole.table.rows)} if whole.table else {}
+    units = f"{table.units} {corner} {table.title} {' '.join(table.columns)}"
+    dates = dates_in(corner) or dates_in(table.title)
+    dated = dates if len(dates) == 1 else []
+    for row in table.rows:
+        # A row is named by its first cell, and by those after it that hold words and no number.
+        names = [row.cells[0], *takewhile(lambda cell: not amounts_in(cell.text), row.cells[1:])]
+        for column, (cell, header) in enumerate(zip(row.cells, table.columns, strict=False)):
+            if cell.text.strip():
+                others = [other for other in names if other is not cell] or row.cells[1:] * (column == 0)
+                label = " ".join(other.text for other in others).strip()
+                place = places.get(row, -1)
+                yield Spot(
+                    cell.text,
+                    passage,
+                    rank,
+                    around,
+                    cell,
+                    label,
+                    row.group,
+                    header,
+                    units,
+                    place,
+                    column,
+                    dated,
+                )
