@@ -20,7 +20,8 @@ pytestmark = pytest.mark.model
         ("In which year was net profit lowest?", "2022"),
         ("What was the rent in 2023?", "$35,000"),
         ("Who manages the dock?", "Ingrid Solheim"),
-        ("Is the dock managed by Ingrid Solheim?", "Yes."),
+        ("Can either party end the lease with written notice?", "Yes."),
+        ("Is the tenant allowed to sublet the dock?", "No."),
     ],
 )
 def test_a_short_answer_is_right_and_cited(accounts, question, text):

@@ -29,7 +29,7 @@ def test_every_method_runs_and_ours_give_what_the_index_gives(vera, questions, c
     colpali, siglip = (save_retriever(kind, tmp_path / kind) for kind in ("colpali", "siglip"))
     options = {"colpali": colpali, "colpali-rows": colpali, "visual": siglip}
     specs = [f"{name}:retriever={options[name]}" if name in options else name for name in NAMES]
-    specs += ["fused:attention=false", "fused:evidence=false"]
+    specs += ["fused:attention=false", "fused:evidence=false", "fused:checked=true"]
     report = vera(
         "eval", questions, "--limit", 1, "--answers", "--set", "top_patches=2", *methods(*specs), *tiny
     )
@@ -43,6 +43,8 @@ def test_every_method_runs_and_ours_give_what_the_index_gives(vera, questions, c
         for method in ("paper", "fused"):
             found = index.search(question.text, k=20, method=method)
             assert results[method]["evidence"] == as_one_text([evidence.text for evidence in found], 1000)
+        answer = index.ask(question.text)
+        assert results["fused:checked=true"]["answer"] == (answer.text if answer.found else "")
 
     measures = {name: result["measures"] for name, result in results.items()}
     assert measures["random"]["text_returned"] == pytest.approx(measures["paper"]["text_returned"], abs=0.002)

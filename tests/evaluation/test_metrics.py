@@ -125,3 +125,20 @@ def test_gain_is_relative_to_no_evidence():
     assert [row[name].value for name in ("gain", "extra_tokens", "extra_share")] == pytest.approx(
         [0.5, 20, 0.2]
     )
+
+
+@pytest.mark.parametrize(
+    ("prediction", "answer", "score"),
+    [
+        ("60 days", "90 days", 0),
+        ("ninety (90) days", "90 days", 1),
+        ("12.6 million in 2024", "12.6", 1),
+        ("12.6 and 9.1", "12.6", 0),
+        ("(41)", "-41", 1),
+        ("41", "-41", 0),
+        ("No.", "Yes", 0),
+        ("the Sponsor", "Sponsor", 1),
+    ],
+)
+def test_an_answer_is_right_only_with_every_number_right(prediction, answer, score):
+    assert RULES["right"](prediction, [answer]) == score

@@ -122,7 +122,7 @@ class Checker:
         added = frozenset(t for t in subject(claim) - asked - _OF_THE_ANSWER if not amounts_in(t))
         lacking = [name for name in names_in(f"So {claim}") if subject(name) <= added - self._terms]
         # Any sentence starts with a capital.
-        lacking = [name for name in lacking if len(claim.split()) < 5 or not claim.startswith(name)]
+        lacking = [name for name in lacking if len(claim.split()) < 5 or name in names_in(claim)]
         if missing := [*self._absent, *lacking]:
             return Grounds(
                 [], False, reason=f"{missing[0]} is not in the {'documents' if self._absent else 'evidence'}."

@@ -20,7 +20,7 @@ class Writer:
         """The pages of the search, whose keys and values are kept. If they are too many, the evidence's."""
         pages = found.pages
         cited = pages.visible(dict.fromkeys(next(iter(passage.boxes)) for passage in found.passages))
-        keys = pages.visible(dict.fromkeys([*cited[:1], *found.looked_at]))
+        keys = pages.visible(dict.fromkeys([*cited[:1], *(found.looked_at or cited)]))
         if len(windows := self._contexts.windows([pages.view(key) for key in keys])) > 1:
             keys = (cited or keys)[: len(windows[0])]
         return [pages.view(key) for key in pages.in_order(keys)]

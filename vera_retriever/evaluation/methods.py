@@ -39,6 +39,7 @@ class Options(BaseModel):
 
     k: PositiveInt | None = None
     evidence: bool = True
+    checked: bool = False
     mask: Literal["ver", "ocr", "random"] | None = None
     draws: PositiveInt | None = None
     retriever: str | None = None
@@ -63,6 +64,8 @@ class ComparedMethod:
         except ValidationError as error:
             problem = error.errors()[0]
             raise UsageError(f"Option {problem['loc'][0]!r} of {name}: {problem['msg']}.") from None
+        if options.checked and (name != "fused" or options.mask or not options.evidence):
+            raise UsageError("Option 'checked' is for fused alone, with its evidence and no mask.")
         changed = {key: value for key, value in given.items() if key not in Options.model_fields}
         written = (value if isinstance(value, str) else json.dumps(value) for value in given.values())
         label = name + ":" * bool(given) + ",".join(map("{}={}".format, given, written))
@@ -70,7 +73,8 @@ class ComparedMethod:
 
     @property
     def only_answers(self) -> bool:
-        return self.name in WITHOUT_SEARCH or not self.options.evidence or self.options.mask is not None
+        options = self.options
+        return self.name in WITHOUT_SEARCH or not options.evidence or options.checked or bool(options.mask)
 
     @property
     def uses_profile(self) -> bool:

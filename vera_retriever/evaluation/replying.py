@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 
+from vera_retriever.answering.asking import ask
 from vera_retriever.answering.writer import Writer
 from vera_retriever.evaluation.experiment import Experiment
 from vera_retriever.evaluation.measures import AnswerOutcome, Retrieved
@@ -45,6 +46,10 @@ class MethodAnswerer:
         if method.name != "fused":
             return self._from_pages(self._shown(passages), question, [passage.text for passage in passages])
         request = check_request(question, method.passages_for_answer)
+        if method.options.checked:
+            start = time.perf_counter()
+            answer = ask(request, None, self._prepared.store, self._models).finish()
+            return AnswerOutcome(answer.text if answer.found else "", 0, 0, time.perf_counter() - start)
         with self._prepared.find(request, method.settings, answering=True) as found:
             return self._from_pages(self._writer.shown(found), question, found.quoted)
 
