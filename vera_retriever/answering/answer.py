@@ -57,7 +57,7 @@ class Answer:
         """The place of a citation's passage in `evidence`, from 1."""
         for passages in (self.evidence, (passage.expand() for passage in self.evidence)):
             for rank, passage in enumerate(passages, 1):
-                if citation.evidence in parts_of(passage):
+                if any(part == citation.evidence for part in parts_of(passage)):
                     return rank
         return None
 

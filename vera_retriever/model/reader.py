@@ -33,7 +33,8 @@ class Reader:
         logits = logits[: len(tokens)]
         chances = np.exp(logits - logits.max(axis=0))
         # The first token stands for "no answer", and keeps its share.
-        chances = chances / chances.sum(axis=0) * np.equal(tokens.sequence_ids[: len(logits)], 1)[:, None]
+        in_text = np.array([[sequence == 1] for sequence in tokens.sequence_ids[: len(logits)]])
+        chances = chances / chances.sum(axis=0) * in_text
         spans = np.tril(np.triu(np.outer(chances[:, 0], chances[:, 1])), LONGEST_ANSWER)
         first, last = divmod(int(spans.argmax()), len(spans))
         near = spans[max(first - 4, 0) : last + 1, first : last + 5].sum()
