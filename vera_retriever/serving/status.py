@@ -13,6 +13,8 @@ from vera_retriever.serving.service import Service
 def status_of(service: Service) -> dict[str, Any]:
     settings = service.index.settings
     models = {"text": [settings.embedder, settings.cross_encoder], "vision": [str(settings.model)]}
+    if settings.reader and not settings.llm:
+        models["reader"] = [settings.reader]
     return {
         "suffixes": sorted(SUFFIXES),
         "ocr_languages": installed_languages(),

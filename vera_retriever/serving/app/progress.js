@@ -3,7 +3,11 @@
 import { getJson } from "./api.js";
 import { el } from "./dom.js";
 
-const SIZES = { text: "the text models (about 220 MB by default)", vision: "the vision model (about 1 GB by default)" };
+const SIZES = {
+  text: "the text models (about 220 MB by default)",
+  vision: "the vision model (about 1 GB by default)",
+  reader: "the model that picks answers (about 500 MB by default)",
+};
 
 export function startProgress(firstStage) {
   const stage = el("span", { dir: "auto" }, firstStage);
@@ -32,6 +36,6 @@ export function startProgress(firstStage) {
 async function explainDownloads(note) {
   const { to_download = [] } = await getJson("status").catch(() => ({}));
   if (!to_download.length) return;
-  const models = to_download.map((kind) => SIZES[kind]).join(" and ");
+  const models = new Intl.ListFormat("en").format(to_download.map((kind) => SIZES[kind]));
   note.textContent = `When first needed, VERA downloads ${models}. That happens once, and can take minutes.`;
 }
