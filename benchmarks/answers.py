@@ -1,6 +1,6 @@
 """How often `ask` is right, wrong or declines, and what `cite` marks. docs/answers.md has the method.
 
-    python benchmarks/answers.py DATA/ohr --work FOLDER [--split dev] [--limit N] [CHECK ...]
+    python benchmarks/answers.py DATA/ohr --work FOLDER [--split dev] [--limit N] [--no-attention] [CHECK ...]
 
 Indexes and results stay in the folder, so a stopped run is continued. Delete `*.jsonl` to start anew.
 """
@@ -28,11 +28,11 @@ def shuffled(questions):
 class Checks:
     """Each check yields `(what was tried, outcome)` for one question."""
 
-    def __init__(self, data, split, work):
+    def __init__(self, data, split, work, attention):
         lines = (data / "questions.jsonl").read_text(encoding="utf-8").splitlines()
         questions = [q for q in map(json.loads, lines) if q["split"] == split]
         self.documents = sorted({q["document"] for q in questions})
-        self.index = VERAIndex(work / f"{data.name}-{split}.vera")
+        self.index = VERAIndex(work / f"{data.name}-{split}.vera", attention=attention)
         for name in sorted(set(self.documents) - {r.metadata["name"] for r in self.index.documents()}):
             self.index.add(data / "documents" / name, metadata={"name": name})
         self.text = cache(self._text)
@@ -128,9 +128,10 @@ def main():
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--split", default="test")
     parser.add_argument("--limit", type=int)
+    parser.add_argument("--no-attention", action="store_true")
     options = parser.parse_intermixed_args()
     options.work.mkdir(parents=True, exist_ok=True)
-    checks = Checks(options.data, options.split, options.work)
+    checks = Checks(options.data, options.split, options.work, not options.no_attention)
     for check in options.checks:
         log = options.work / f"{options.data.name}-{options.split}-{check}.jsonl"
         log.touch()

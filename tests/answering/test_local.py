@@ -85,3 +85,8 @@ def test_a_stream_that_is_closed_first_does_no_work(accounts, monkeypatch):
     stream = accounts.ask_stream("Who manages the dock?")
     stream.close()
     assert stream.finish().truncated
+
+
+def test_half_an_answer_is_not_given(accounts):
+    text = accounts.ask("What was the rent in 2024 and 2023?").text
+    assert "40,000" in text and "35,000" in text

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from vera_retriever.answering.amounts import values_in
 from vera_retriever.answering.answer import Citation
 from vera_retriever.answering.checking import Checker
+from vera_retriever.answering.dates import dates_in
 from vera_retriever.answering.lookup import asks_for_a_sum
 from vera_retriever.answering.spots import Spot
 from vera_retriever.answering.wording import subject
@@ -21,6 +22,7 @@ CHARACTERS = 1_800
 """About what a reader takes at once."""
 
 _WORD = re.compile(r"[$€£] ?\([\d.,]+\)|(?<!\w)[-−]?[$€£]?\.?\d+(?:[.,]\d+)*\w*%?|\w+")
+_ASKS_LIST = re.compile(r"\b(?:includ|exclud|consist|compris|constitut|component)", re.IGNORECASE)
 _ASKS_PERCENT = re.compile(r"what (?:\w+ the )?percent", re.IGNORECASE)
 
 
@@ -45,8 +47,12 @@ def extract(question: str, checker: Checker, reader: "Reader") -> Citation | Non
 def _can_answer(question: str, words: str, sentence: str) -> bool:
     if words not in sentence or not re.search(r"\w", words):
         return False
+    if _ASKS_LIST.search(question) and re.match(r",|;| and\b", sentence.partition(words)[2]):
+        return False
     if not (amounts := values_in(words)):
         return True
+    if len(amounts) < len(dates_in(question)) and not asks_for_a_sum(question, ""):
+        return False
     repeats = bool(subject(words)) and subject(words) <= subject(question)
     is_list = len(amounts) > 1 and "respectively" in sentence and "respective" not in question
     no_percentage = _ASKS_PERCENT.search(question) and not any(amount.percent for amount in amounts)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from vera_retriever.answering.answer import ONLY_PICTURED, Citation, with_marks
 from vera_retriever.answering.base import Draft, Pieces, Task
-from vera_retriever.answering.dates import years_in
 from vera_retriever.answering.extracting import extract
 from vera_retriever.answering.history import History, whole_question
 from vera_retriever.answering.locating import is_picture
@@ -119,9 +118,6 @@ def _written(reply: "Reply", task: Task, draft: Draft) -> Pieces:
 def _passage_instead(task: Task, draft: Draft) -> Pieces:
     if not _bears_on(task):
         return _declined(draft)
-    asked, given = years_in(task.question), years_in(" ".join(_texts(task)))
-    if asked and given and not set(asked) & set(given):
-        return _declined(draft, [str(asked[0])])
     return _quoted(task.fitting[:1], draft)
 
 

@@ -112,8 +112,9 @@ def look_up(question: str, spots: Sequence[Spot], document: str) -> Looked | NoC
     if len(wanted - best.terms - best.around) > (1 - QUESTION_MET) * len(wanted) or not wanted & best.terms:
         return None
     for date in dates if best.dates else ():
-        near = (spot for spot in spots if spot.terms & wanted)
-        if not any(date.year == other.year for spot in near for other in spot.dates):
+        # A table may name a year in any cell, as when a second header stands among its rows.
+        near = (spot for spot in spots if spot.terms & wanted or spot.rank == best.rank)
+        if not any(date.year == other.year for spot in near for other in [*spot.dates, *dates_in(spot.text)]):
             return NoColumn(date.year)
     row = [cell for cell in candidates.ranked if (cell.rank, cell.row) == (best.rank, best.row)]
     columns = sorted({date for cell in row for date in cell.dates}, key=Date.order)
