@@ -7,7 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "vera_retriever"
 LAYERS = """errors progress pages settings temporary text documents model store units evidence vision models
-ranking search answering indexing index adapters heads evaluation serving __init__ cli""".split()
+ranking search answering indexing index adapters heads evaluation fitting serving __init__ cli""".split()
 READER_LAYERS = "layout ocr pdf typeset formats".split()
 ONLY_USER = {"pymupdf": "documents", "lancedb": "store", "Stemmer": "text", "onnxruntime": "model"}
 

@@ -132,10 +132,16 @@ class VERAIndex:
         return self._add(sources, self._requested(), labels)
 
     def search(
-        self, question: str, k: int = 4, method: SearchMethod = "fused", where: Where | None = None
+        self,
+        question: str,
+        k: int = 4,
+        method: SearchMethod = "fused",
+        where: Where | None = None,
+        *,
+        per_document: int | None = None,
     ) -> Results:
-        """The `k` best passages for `question`, from the documents whose metadata match `where`."""
-        with find(check_request(question, k, method, where), self.store, self.models) as found:
+        """The `k` best passages from the documents that match `where`, at most `per_document` from each."""
+        with find(check_request(question, k, method, where, per_document), self.store, self.models) as found:
             return found.evidence
 
     def ask(
@@ -146,9 +152,12 @@ class VERAIndex:
         where: Where | None = None,
         *,
         history: History | None = None,
+        per_document: int | None = None,
     ) -> Answer:
         """Answer from the evidence that `search` finds. `history` is earlier `(question, answer)` pairs."""
-        return self.ask_stream(question, k, method, where, history=history).finish()
+        return self.ask_stream(
+            question, k, method, where, history=history, per_document=per_document
+        ).finish()
 
     def ask_stream(
         self,
@@ -158,9 +167,12 @@ class VERAIndex:
         where: Where | None = None,
         *,
         history: History | None = None,
+        per_document: int | None = None,
     ) -> AnswerStream:
         """As `ask`, but returns once the evidence is found; iterate for the answer as it is written."""
-        return asking.ask(check_request(question, k, method, where), history, self.store, self.models)
+        return asking.ask(
+            check_request(question, k, method, where, per_document), history, self.store, self.models
+        )
 
     def cite(self, question: str, text: str, *, where: Where | None = None) -> list[Citation]:
         """Check an answer written anywhere: the place of each sentence, and whether it is supported."""

@@ -48,6 +48,8 @@ class Settings(BaseModel):
     top_patches: PositiveInt = 20
     shortlist: PositiveInt = 4
     attention: bool = True
+    look: Literal["auto", "always"] = "auto"
+    ranker: Path | None = None
 
     entropy_trigger: bool | None = None
     entropy_threshold: float = Field(default=2.0, ge=0.0)

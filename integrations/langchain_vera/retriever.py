@@ -23,7 +23,7 @@ from vera_retriever.settings import SearchMethod
 class VERARetriever(BaseRetriever):
     """Returns the `k` best passages of an index, each with its page, boxes and score.
 
-    `invoke` also takes `k`, `method`, and `where` (or `filter`), which narrows the retriever's own filter.
+    `invoke` also takes `k`, `method`, `per_document`, and `where` (or `filter`), which narrows the filter.
     Its `on_evidence` is called with the `Evidence` behind the documents, which can draw itself.
     """
 
@@ -32,6 +32,7 @@ class VERARetriever(BaseRetriever):
     index: VERAIndex
     k: PositiveInt = 4
     method: SearchMethod = "fused"
+    per_document: PositiveInt | None = None
     where: dict[str, Any] | None = Field(default=None, validation_alias=AliasChoices("where", "filter"))
 
     @classmethod
@@ -104,6 +105,7 @@ class VERARetriever(BaseRetriever):
         run_manager: CallbackManagerForRetrieverRun,
         k: int | None = None,
         method: SearchMethod | None = None,
+        per_document: int | None = None,
         where: dict[str, Any] | None = None,
         filter: dict[str, Any] | None = None,
         on_evidence: Callable[[list[Evidence]], object] | None = None,
@@ -113,6 +115,7 @@ class VERARetriever(BaseRetriever):
             query,
             k=self.k if k is None else k,
             method=method or self.method,
+            per_document=self.per_document if per_document is None else per_document,
             where=all_of(self.where, where, filter),
         )
         if on_evidence:

@@ -12,6 +12,7 @@ import typer
 from vera_retriever.cli.analyse import analyse
 from vera_retriever.cli.calibrate import calibrate
 from vera_retriever.cli.evaluate import evaluate
+from vera_retriever.cli.fit import fit
 from vera_retriever.cli.indexing import add_files, delete_documents, list_documents
 from vera_retriever.cli.query import query
 from vera_retriever.cli.read import read
@@ -33,6 +34,7 @@ app.command("index")(add_files)
 app.command("list")(list_documents)
 app.command("delete")(delete_documents)
 app.command()(calibrate)
+app.command()(fit)
 app.command("eval")(evaluate)
 app.add_typer(analyse, name="analyse")
 app.command("app")(open_app)

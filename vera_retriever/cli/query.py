@@ -21,6 +21,7 @@ Index = Annotated[
     str | None, typer.Option(metavar="DIR", help="An index made by vera index, instead of files.")
 ]
 Count = Annotated[int, typer.Option("-k", "--k", help="How many passages.")]
+PerDocument = Annotated[int | None, typer.Option(min=1, help="The most passages from one document.")]
 MethodOption = Annotated[str, typer.Option(metavar="fused|paper")]
 Where = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="Only documents with this metadata.")
@@ -37,6 +38,7 @@ def query(
     k: Count = 4,
     method: MethodOption = "fused",
     where: Where = None,
+    per_document: PerDocument = None,
     html: Html = None,
     pdf: Pdf = None,
     as_json: common.AsJson = False,
@@ -59,6 +61,7 @@ def query(
     chosen = common.gather_settings(settings, model=model, heads=heads, llm=llm, llm_url=llm_url)
     _check_files(files or [], [path for path in (html, pdf) if path])
     request: dict[str, Any] = {"k": k, "method": method, "where": common.parse_pairs(where) or None}
+    request["per_document"] = per_document
     reading = {"password": password, "ocr": ocr, "ocr_language": ocr_language}
     with _opened(index, files, reading, chosen) as opened:
         documents, failure = opened

@@ -29,7 +29,7 @@ from vera_retriever.progress import Progress, silent
 
 _log = logging.getLogger(__name__)
 
-READER_VERSION = 1
+READER_VERSION = 2
 """Raised whenever a file reads better than before, so that indexes read their stored copies again."""
 
 

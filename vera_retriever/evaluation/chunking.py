@@ -1,14 +1,17 @@
 """The chunks that the text peers search, cut from the same sentences and table rows that VERA sees."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
+from pathlib import PurePath
 
 from vera_retriever.evaluation.measures import Retrieved
-from vera_retriever.pages import Page
+from vera_retriever.pages import Document, Page
 from vera_retriever.units.splitting import split_units
 from vera_retriever.units.unit import PICTURE
 
 CHUNK_CHARACTERS = 600
+OPENING_CHARACTERS = 300
 
 
 def sentence_pairs(pages: Sequence[Page]) -> list[Retrieved]:
@@ -40,3 +43,10 @@ def page_passages(pages: Sequence[Page]) -> list[Retrieved]:
                 texts.append(unit.text)
         chunks += [Retrieved(text, page.number) for text in texts]
     return chunks
+
+
+def introduction(document: Document) -> str:
+    """What a peer may put before each chunk to say which document it is from."""
+    opening = " ".join(" ".join(page.text for page in document.pages[:2]).split())[:OPENING_CHARACTERS]
+    name = re.sub(r"[\W_]+", " ", PurePath(document.source).stem)
+    return f"{name}. {document.title}. {opening}\n"

@@ -9,14 +9,15 @@ from pathlib import Path
 
 from vera_retriever.errors import UsageError
 from vera_retriever.evaluation.answers import RULES
-from vera_retriever.evaluation.formats import read_questions
+from vera_retriever.evaluation.formats import read_boxes, read_questions
 from vera_retriever.evaluation.questions import DataSet, Material, Question, by_document
 
 QUESTIONS_A_TURN = 4
 """A sample takes this many questions from one document before it turns to the next."""
 
 _OPTIONS = re.compile(r"(.+?):(\w+=[^:/\\]*)")
-_NUMBERS, _WORDS = ("join", "pad", "limit"), ("split", "language", "rule", "name")
+_NUMBERS, _WORDS = ("join", "pad", "limit"), ("split", "language", "rule", "name", "together")
+TOGETHER = ("names", "neutral", "filtered")
 
 
 def load_set(
@@ -44,8 +45,15 @@ def load_set(
     if "pad" in options:
         chosen = _padded(chosen, questions, int(options["pad"]))
     name = options.get("name", name)
-    name += "".join(f" {option}={options[option]}" for option in ("join", "pad") if option in options)
-    return DataSet(name, tuple(chosen), language)
+    name += "".join(
+        f" {option}={options[option]}" for option in ("join", "pad", "together") if option in options
+    )
+    chosen = _with_boxes(chosen, path / "boxes.jsonl")
+    if (together := options.get("together")) is None:
+        return DataSet(name, tuple(chosen), language)
+    if together not in TOGETHER or options.keys() & {"join", "pad"}:
+        raise UsageError(f"together takes one of {', '.join(TOGETHER)}, and goes with neither join nor pad.")
+    return DataSet(name, tuple(chosen), language, together, tuple(by_document(read_questions(path, "all"))))
 
 
 def load_sets(specs: Sequence[str], split: str = "test", limit: int | None = None) -> list[DataSet]:
@@ -67,6 +75,11 @@ def _parse(spec: str) -> tuple[Path, dict[str, str]]:
             raise UsageError(f"The data set option {name} must be a positive whole number, not {value!r}.")
         options[name] = value
     return Path(match[1]).expanduser(), options
+
+
+def _with_boxes(questions: list[Question], path: Path) -> list[Question]:
+    boxes = read_boxes(path) if path.is_file() else {}
+    return [replace(question, evidence_boxes=boxes.get(question.id, ())) for question in questions]
 
 
 def _text_of(document: Material) -> str:

@@ -2,22 +2,25 @@
 
 from collections.abc import Callable, Collection
 from functools import cache
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from vera_retriever.documents import ReadOptions
 from vera_retriever.evaluation.records import Records
+from vera_retriever.evaluation.remembered import Memory, RememberedModels
 from vera_retriever.heads.needle import find_ocr_heads
 from vera_retriever.model.checkpoint import Checkpoint
 from vera_retriever.model.profiles import find_profile
 from vera_retriever.model.tokens import Head
 from vera_retriever.models import Models
 from vera_retriever.progress import Progress, silent
+from vera_retriever.ranking.ranker import SHIPPED
 from vera_retriever.settings import Settings
 from vera_retriever.vision.contexts import PageContexts
 
-_WITHOUT_EFFECT = {"heads", "disk_cache_mb", "memory_cache_mb", "storage_options", "model_options"}
+_WITHOUT_EFFECT = {"ranker", "heads", "disk_cache_mb", "memory_cache_mb", "storage_options", "model_options"}
 _version = cache(version)
 
 
@@ -36,6 +39,8 @@ class Experiment:
         self.answers = answers
         self.progress = progress
         self._records = Records(folder / "records.jsonl")
+        self.folder = folder
+        self._memory = Memory(folder / "vectors.db")
         self._redo = redo
         self._models_by_settings: dict[str, Models] = {}
         self._contexts: dict[str, PageContexts] = {}
@@ -58,6 +63,12 @@ class Experiment:
             self._models_by_settings[name] = Models(settings, contexts=self._contexts.setdefault(seeing, own))
         return self._models_by_settings[name]
 
+    def indexing_models(self, settings: Settings) -> Models:
+        """These embed a text once, whichever index or peer it is for."""
+        models = RememberedModels(settings, self._memory)
+        models.progress = self.progress
+        return models
+
     def ocr_heads(self, settings: Settings) -> list[Head]:
         models = self.models(settings)
         ranked = self.remember(
@@ -73,7 +84,7 @@ class Experiment:
         heads: Any = None
         if with_heads and not isinstance(heads := settings.heads, list):
             profile = find_profile(checkpoint, heads)
-            heads = profile.heads, profile.question_heads
+            heads = profile.heads, profile.question_heads, _digest(repr(profile.probes).encode())
         loading = sorted(
             (key, repr(value)) for key, value in settings.model_options.items() if key != "token"
         )
@@ -81,5 +92,10 @@ class Experiment:
             checkpoint.revision,
             loading,
             heads,
+            _digest((settings.ranker or SHIPPED).read_bytes()),
             settings.model_dump(mode="json", exclude=_WITHOUT_EFFECT),
         ]
+
+
+def _digest(data: bytes) -> str:
+    return sha256(data).hexdigest()

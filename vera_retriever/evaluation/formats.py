@@ -9,6 +9,7 @@ from typing import Any
 
 from vera_retriever.errors import UsageError
 from vera_retriever.evaluation.questions import Material, Question
+from vera_retriever.pages import Box
 
 Record = dict[str, Any]
 
@@ -33,6 +34,21 @@ def read_questions(path: Path, split: str) -> list[Question]:
         except (ValueError, TypeError, AttributeError, IndexError) as error:
             raise UsageError(f"{path}, record {number}: {error}.") from None
     return list(questions.values())
+
+
+def read_boxes(path: Path) -> dict[str, tuple[tuple[int, Box], ...]]:
+    """By question id."""
+    try:
+        return {
+            str(record["id"]): tuple(
+                (int(each["page"]), Box(*each["box"])) for each in record["evidence_boxes"]
+            )
+            for _, record in _records(path)
+        }
+    except (KeyError, TypeError, ValueError):
+        raise UsageError(
+            f"Each line of {path} needs an id and evidence_boxes, each with a page and a box."
+        ) from None
 
 
 def _records(path: Path) -> Iterator[tuple[int, Any]]:
@@ -82,6 +98,7 @@ def _own(record: Record, number: int, find_document: Callable[[str], Material]) 
         evidence_texts=tuple(map(str, _listed(record.get("evidence_texts")))),
         evidence_pages=tuple(pages),
         kind=str(record.get("kind") or ""),
+        in_collection=str(record.get("collection_question") or ""),
     )
 
 

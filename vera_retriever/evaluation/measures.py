@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vera_retriever.evaluation import overlap
 from vera_retriever.evaluation.answers import RULES
 from vera_retriever.evaluation.questions import Question
+from vera_retriever.pages import Box
 
 BUDGETS = (500, overlap.BUDGET, 2000)
 PAGE_RECALL_AT = 4
@@ -16,6 +17,10 @@ PAGE_RECALL_AT = 4
 class Retrieved(NamedTuple):
     text: str
     page: int
+    """0 for a page of another document."""
+    score: float | None = None
+    """The chance that it is right, from a method that gives one."""
+    boxes: Sequence[Sequence[float]] = ()
 
 
 class SearchOutcome(NamedTuple):
@@ -73,10 +78,9 @@ def _of_evidence(question: Question, found: SearchOutcome | None) -> dict[str, f
     if found is None:
         return {}
     texts = [passage.text for passage in found.passages]
-    measures = {
-        "text_returned": min(len(overlap.as_one_text(texts)) / max(found.characters, 1), 1.0),
-        "search_seconds": found.seconds,
-    }
+    measures = {"search_seconds": found.seconds}
+    if found.characters:
+        measures["text_returned"] = min(len(overlap.as_one_text(texts)) / found.characters, 1.0)
     if labelled := question.evidence_texts:
         measures["recall"] = overlap.evidence_recall(labelled, texts, None)
         for budget in BUDGETS:
@@ -85,10 +89,20 @@ def _of_evidence(question: Question, found: SearchOutcome | None) -> dict[str, f
     if pages := set(question.evidence_pages):
         first = [passage.page for passage in found.passages[:PAGE_RECALL_AT]]
         measures["wrong_page"] = pages.isdisjoint(first[:1])
+        if found.passages and found.passages[0].score is not None:
+            measures["first_score"] = found.passages[0].score
         measures["page_recall"] = len(pages.intersection(first)) / len(pages)
     elif labelled:
         # Extracts from a PDF need not match its text, so questions with labelled pages are judged on those.
         measures["missed"] = overlap.evidence_missed(labelled, texts)
+    if (
+        question.evidence_boxes
+        and found.passages
+        and (boxes := [Box(*box) for box in found.passages[0].boxes])
+    ):
+        wanted = [box for page, box in question.evidence_boxes if page == found.passages[0].page]
+        inside = sum(min(sum(map(box.overlap, wanted)), box.area) for box in boxes)
+        measures["box_overlap"] = inside / max(sum(box.area for box in boxes), 1e-9)
     if question.answers:
         measures["answer_kept"] = overlap.keeps_answer(question.answers, texts)
     return measures

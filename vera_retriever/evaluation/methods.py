@@ -40,6 +40,7 @@ class Options(BaseModel):
     k: PositiveInt | None = None
     evidence: bool = True
     checked: bool = False
+    titles: bool = False
     mask: Literal["ver", "ocr", "random"] | None = None
     draws: PositiveInt | None = None
     retriever: str | None = None

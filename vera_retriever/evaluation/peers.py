@@ -9,8 +9,7 @@ import numpy as np
 import regex
 from bm25s import stopwords
 
-from vera_retriever.model.text import Embedder, load_cross_encoder, load_embedder
-from vera_retriever.settings import Settings
+from vera_retriever.models import Models
 from vera_retriever.text.scripts import UNSPACED
 from vera_retriever.text.stems import stem_in
 
@@ -41,10 +40,12 @@ def search_terms(texts: Sequence[str], language: str) -> list[list[str]]:
 class TextSearch:
     """Each method returns the positions of all chunks, best first."""
 
-    def __init__(self, chunks: Sequence[str], language: str, settings: Settings) -> None:
+    def __init__(self, chunks: Sequence[str], language: str, indexing: Models) -> None:
+        """`indexing` embeds the chunks, and may remember them. Questions are timed, so never remembered."""
         self._chunks = chunks
         self._language = language
-        self._settings = settings
+        self._indexing = indexing
+        self._models = Models(indexing.settings)
 
     def bm25(self, question: str) -> list[int]:
         return _ranking(self._lexical(question))
@@ -57,8 +58,7 @@ class TextSearch:
 
     def reranked(self, question: str) -> list[int]:
         order = self.hybrid(question)
-        model = load_cross_encoder(self._settings.cross_encoder, self._settings.device)
-        scores = model.score(question, [self._chunks[at] for at in order[:RERANKED]])
+        scores = self._models.cross_encoder.score(question, [self._chunks[at] for at in order[:RERANKED]])
         return [order[at] for at in _ranking(scores)] + order[RERANKED:]
 
     def _lexical(self, question: str) -> np.ndarray:
@@ -66,7 +66,7 @@ class TextSearch:
         return self._bm25.get_scores(terms) if terms and self._bm25 else np.zeros(len(self._chunks))
 
     def _cosines(self, question: str) -> np.ndarray:
-        return self._vectors @ self._embedder.embed_query(question)
+        return self._vectors @ self._models.embedder.embed_query(question)
 
     @cached_property
     def _bm25(self) -> bm25s.BM25 | None:
@@ -79,11 +79,7 @@ class TextSearch:
 
     @cached_property
     def _vectors(self) -> np.ndarray:
-        return self._embedder.embed_passages(self._chunks)
-
-    @property
-    def _embedder(self) -> Embedder:
-        return load_embedder(self._settings.embedder, self._settings.device)
+        return self._indexing.embedder.embed_passages(self._chunks)
 
 
 def _ranking(scores: np.ndarray) -> list[int]:

@@ -1,23 +1,21 @@
 """One document, in each form that a method needs. A form is made when first asked for."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from vera_retriever.documents import read_all_pictures, read_document
+from vera_retriever.evaluation.corpus import Corpus
 from vera_retriever.evaluation.experiment import Experiment
 from vera_retriever.evaluation.overlap import as_one_text
 from vera_retriever.evaluation.questions import Material
-from vera_retriever.index import VERAIndex
 from vera_retriever.pages import Document, Page
-from vera_retriever.progress import silent
 from vera_retriever.search.findings import Findings
 from vera_retriever.search.methods import find
 from vera_retriever.search.request import Request
 from vera_retriever.settings import Settings
 from vera_retriever.store import Store
+from vera_retriever.temporary import TemporaryFolder
 from vera_retriever.vision.views import PageView
 
 
@@ -33,20 +31,19 @@ class PreparedDocument:
 
     @cached_property
     def document(self) -> Document:
-        if "store" not in vars(self):
-            return read_document(self.material.source, self._experiment.read_options(self._settings))
         with self.store.read() as snapshot:
             [record] = snapshot.documents()
-            return Document(record.source, snapshot.pdf(record.id), tuple(snapshot.pages(record.id)))
+            return Document(
+                record.source, snapshot.pdf(record.id), tuple(snapshot.pages(record.id)), title=record.title
+            )
 
     @cached_property
     def views(self) -> list[PageView]:
         return PageView.of(self.document.pdf, self.document.pages)
 
-    @cached_property
-    def pages(self) -> list[Page]:
-        """With the words in every picture."""
-        return list(read_all_pictures(self.document, self._experiment.ocr_language, silent).pages)
+    @property
+    def pages(self) -> Sequence[Page]:
+        return self.document.pages
 
     @cached_property
     def characters(self) -> int:
@@ -75,10 +72,11 @@ class PreparedDocument:
 
     @cached_property
     def store(self) -> Store:
-        settings = self._settings.model_dump(include={"density", "embedder", "device"})
-        index = self._cleanup.enter_context(VERAIndex(**settings))
-        if isinstance(content := self.material.content, Path):
-            index.add(content, ocr_language=self._experiment.ocr_language)
-        else:
-            index.add_text(content, source=self.material.name)
-        return index.store
+        folder = self._cleanup.enter_context(closing(TemporaryFolder()))
+        experiment, settings = self._experiment, self._settings
+        return Corpus(
+            folder.path,
+            [self.material],
+            experiment.indexing_models(settings),
+            experiment.read_options(settings),
+        ).store

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vera_retriever.documents import Source, find_sources, text_source
+from vera_retriever.pages import Box
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class Question:
     kind: str = ""
     rule: str = "squad"
     """How an answer is scored; a key of `answers.RULES`."""
+    in_collection: str = ""
+    """Its wording when asked of all the documents, if that differs."""
+    evidence_boxes: tuple[tuple[int, Box], ...] = ()
+    """Each with its page."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,9 @@ class DataSet:
     name: str
     questions: tuple[Question, ...]
     language: str = "en"
+    together: str = ""
+    """How all of `documents` are asked in one index; empty if each question is asked of its own."""
+    documents: tuple[Material, ...] = ()
 
 
 def by_document(questions: Iterable[Question]) -> dict[Material, list[Question]]:

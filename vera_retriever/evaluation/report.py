@@ -22,6 +22,8 @@ _SECTIONS = [
         "missed": HEADLINES["missed"],
         "wrong_page": HEADLINES["wrong_page"],
         "page_recall": f"Page recall, first {PAGE_RECALL_AT}",
+        "first_score": "First score",
+        "box_overlap": "Box overlap",
         "recall": "Recall, all passages",
         "answer_kept": "Answer kept",
         "text_returned": "Text returned",
@@ -102,6 +104,10 @@ class Report:
         self.data |= {"comparisons": summary.comparisons, "sets": summary.sets, "results": results}
         for comparison in summary.comparisons:
             self._add_comparison(comparison)
+        if summary.calibration:
+            self.data["calibration"] = summary.calibration
+            self.heading("Scores of first results, against how often their page is right")
+            self.table("Method", summary.calibration, {"error": "Calibration error"})
         for number, (name, of_set) in enumerate(summary.sets.items(), 1):
             self._add_set(name, of_set, number)
         return summary
@@ -115,7 +121,7 @@ class Report:
     def _add_comparison(self, comparison: Comparison) -> None:
         self.heading(f"{_COMPARED[comparison.measure]} ({comparison.against})")
         self.paragraph(f"Sets: {', '.join(comparison.sets)}. Differences and ratios are paired by question.")
-        self.table("ComparedMethod", comparison.overall, _COMPARISON_COLUMNS)
+        self.table("Method", comparison.overall, _COMPARISON_COLUMNS)
         if len(comparison.sets) > 1:
             self.table(f"Difference from {comparison.against}", comparison.differences)
 
@@ -123,7 +129,7 @@ class Report:
         self.heading(name)
         self.paragraph(f"Questions: {summary.questions}. Documents: {summary.documents}.")
         for titles in _SECTIONS:
-            self.table("ComparedMethod", summary.overall, titles)
+            self.table("Method", summary.overall, titles)
         panels = {title: column(summary.overall, measure) for measure, title in HEADLINES.items()}
         if panels := {title: series for title, series in panels.items() if series}:
             draw_bars(panels, self.picture(str(number)))

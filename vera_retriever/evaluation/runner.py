@@ -13,6 +13,7 @@ from vera_retriever.evaluation.prepared import PreparedDocument
 from vera_retriever.evaluation.questions import DataSet, Question, by_document
 from vera_retriever.evaluation.replying import MethodAnswerer, answer_identity
 from vera_retriever.evaluation.searching import Searcher, search_identity
+from vera_retriever.evaluation.together import Together, check_together
 
 
 def run(experiment: Experiment, sets: Sequence[DataSet], methods: Sequence[ComparedMethod]) -> list[Result]:
@@ -22,8 +23,13 @@ def run(experiment: Experiment, sets: Sequence[DataSet], methods: Sequence[Compa
         _check(experiment, method)
     for data in sets:
         _check_labelled_pages(experiment, data)
+        for method in methods if data.together else ():
+            check_together(experiment, data, method)
     results: list[Result] = []
     for data in sets:
+        if data.together:
+            results += [result for method in methods for result in Together(experiment, data, method).run()]
+            continue
         start, stage = len(results), f"Running {data.name}"
         for material, questions in by_document(data.questions).items():
             with ExitStack() as cleanup:

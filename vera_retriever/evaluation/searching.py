@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from vera_retriever.documents import render_page
 from vera_retriever.evaluation import visual
-from vera_retriever.evaluation.chunking import page_passages, sentence_pairs
+from vera_retriever.evaluation.chunking import introduction, page_passages, sentence_pairs
 from vera_retriever.evaluation.experiment import Experiment
 from vera_retriever.evaluation.measures import Retrieved, SearchOutcome
 from vera_retriever.evaluation.methods import IMAGE_RETRIEVERS, PASSAGES, TEXT_SEARCHES, ComparedMethod
@@ -34,7 +34,7 @@ def search_identity(experiment: Experiment, method: ComparedMethod) -> list[Any]
     """All that a method's search depends on, beside the document and question."""
     settings = method.settings
     if method.name in TEXT_SEARCHES:
-        return [settings.embedder, settings.cross_encoder, settings.density]
+        return [settings.embedder, settings.cross_encoder, settings.density, method.options.titles]
     if method.name in IMAGE_RETRIEVERS:
         visual.class_for(method.retriever, _image_retriever(method).classes)
         shown = settings.model_dump(include={"dtype", "density", "resolution", "top_patches"})
@@ -97,7 +97,12 @@ class Searcher:
 
         def search(question: str) -> list[list[Retrieved]]:
             with self._prepared.find(check_request(question, PASSAGES, method), self._settings) as found:
-                return [[Retrieved(evidence.text, evidence.page) for evidence in found.evidence]]
+                return [
+                    [
+                        Retrieved(e.text, e.page, e.score if method == "fused" else None, e.boxes)
+                        for e in found.evidence
+                    ]
+                ]
 
         return search
 
@@ -108,8 +113,15 @@ class Searcher:
             "chunks", [prepared.material.digest, settings.density], lambda: cut(prepared.pages)
         )
         chunks = [Retrieved(*chunk) for chunk in stored]
+        label = introduction(prepared.document) if self._method.options.titles else ""
         peers = prepared.keep(
-            self._identity, partial(TextSearch, [c.text for c in chunks], self._language, settings)
+            self._identity,
+            partial(
+                TextSearch,
+                [label + c.text for c in chunks],
+                self._language,
+                self._experiment.indexing_models(settings),
+            ),
         )
         rank = getattr(peers, self._method.name)
         rank("Index the chunks and load the models.")

@@ -9,6 +9,7 @@ from vera_retriever.evaluation.intervals import Estimate, estimate, mean_of
 from vera_retriever.evaluation.measures import Result
 
 PEERS = ("bm25", "hybrid", "reranked")
+BANDS = 5
 BASELINES = ("none", "fused:evidence=false")
 
 Statistic = Callable[[np.ndarray], np.ndarray]
@@ -40,6 +41,7 @@ class SetSummary:
 class Summary:
     sets: dict[str, SetSummary]
     comparisons: list[Comparison]
+    calibration: Table
 
 
 def summarise(results: Sequence[Result]) -> Summary:
@@ -52,7 +54,7 @@ def summarise(results: Sequence[Result]) -> Summary:
             _means(of_set),
             {kind: _means(kinds[kind]) for kind in sorted(kinds)} if len(kinds) > 1 else {},
         )
-    return Summary(sets, _comparisons(results))
+    return Summary(sets, _comparisons(results), _calibration(results))
 
 
 def _grouped(results: Sequence[Result], field: str) -> dict[str, list[Result]]:
@@ -72,12 +74,24 @@ def _means(results: Sequence[Result]) -> Table:
     }
 
 
+def _calibration(results: Sequence[Result]) -> Table:
+    """The mean gap between first results' scores and how often they are on a right page, in five bands."""
+    table: Table = {}
+    for method, group in _grouped([r for r in results if "first_score" in r.measures], "method").items():
+        scores, wrong = np.array([[r.measures["first_score"], r.measures["wrong_page"]] for r in group]).T
+        gaps = np.eye(BANDS)[(scores * BANDS).astype(int).clip(max=BANDS - 1)] * (scores - 1 + wrong)[:, None]
+        table[method] = {"error": estimate(lambda means: np.abs(means[..., 0, :]).sum(axis=-1), [gaps])}
+    return table
+
+
 def _comparisons(results: Sequence[Result]) -> list[Comparison]:
     comparisons = []
     for name, pooled in (("missed", False), ("wrong_page", True)):
         methods = _grouped([result for result in results if name in result.measures], "method")
         if len(methods) > 1:
-            each = [_compare(methods, name, peer, pooled) for peer in PEERS if peer in methods]
+            each = [
+                _compare(methods, name, peer, pooled) for peer in methods if peer.partition(":")[0] in PEERS
+            ]
             comparisons += sorted(each, key=lambda c: c.overall[c.against]["value"] or ())[:1]
     methods = _grouped([result for result in results if "f1" in result.measures], "method")
     if len(methods) > 1:

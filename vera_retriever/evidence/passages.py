@@ -1,5 +1,6 @@
 """Ranked passages, from the paper's patches or from scored units."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
@@ -63,20 +64,24 @@ def paper_passages(
     return sorted(passages, key=lambda passage: -passage.score)
 
 
-def fused_passages(pool: Pool, scores: np.ndarray, count: int) -> list[Passage]:
+def fused_passages(
+    pool: Pool, scores: np.ndarray, count: int, per_document: int | None = None
+) -> list[Passage]:
     """The `count` best passages, each grown around its best unit. Fewer only if there are fewer units."""
-    groups = _grow(pool, scores, count)
-    if len(groups) < min(count, len(pool.units)):
+    groups = _grow(pool, scores, count, per_document or count)
+    if per_document is None and len(groups) < min(count, len(pool.units)):
         # Every unit is in some passage; the weakest passages give theirs up to make the number.
         groups = _split_weakest(pool, groups, scores, count)
     return sorted(_passages(pool, groups, scores), key=lambda passage: -passage.score)
 
 
-def _grow(pool: Pool, scores: np.ndarray, count: int) -> list[list[int]]:
+def _grow(pool: Pool, scores: np.ndarray, count: int, per_document: int) -> list[list[int]]:
     taken: set[int] = set()
+    given: Counter[str] = Counter()
     groups: list[list[int]] = []
     for seed in np.argsort(-scores, kind="stable").tolist():
-        if seed in taken:
+        document = pool.pages[pool.page[seed]][0]
+        if seed in taken or given[document] == per_document:
             continue
         group = _with_what_follows(pool, seed, scores, taken) if pool.introduces[seed] else [seed]
         if not group:
@@ -91,6 +96,7 @@ def _grow(pool: Pool, scores: np.ndarray, count: int) -> list[list[int]]:
             group = sorted([*group, best])
             taken.add(best)
         groups.append(group)
+        given[document] += 1
         if len(groups) == count:
             break
     return groups

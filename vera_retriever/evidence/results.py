@@ -42,7 +42,7 @@ class Evidence:
     document_id: str = field(repr=False)
     total_pages: int = field(repr=False)
     drawable: Drawable = field(repr=False, compare=False)
-    attention: PatchWeights | None = field(default=None, repr=False, compare=False)
+    attention: Callable[[], PatchWeights] | None = field(default=None, repr=False, compare=False)
     span: tuple[int, int] | None = field(default=None, repr=False)
     """For typeset text, the passage's characters in the source. A table's headers may lie before it."""
     continuation: "Evidence | None" = field(default=None, repr=False)
@@ -81,10 +81,11 @@ class Evidence:
         return drawing.crop(self.page_image(), self.boxes)
 
     def heatmap(self) -> Image:
-        """The page tinted by the heads' attention; plain if the model did not look at this page."""
+        """The page tinted by the heads' attention, for which the model may have to look at it now."""
         if self.attention is None:
             return self.page_image()
-        return drawing.heatmap(self.page_image(), self.attention.boxes, self.attention.weights)
+        attention = self.attention()
+        return drawing.heatmap(self.page_image(), attention.boxes, attention.weights)
 
     def pdf(self) -> bytes:
         """The whole document as a PDF."""

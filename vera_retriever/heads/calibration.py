@@ -1,5 +1,6 @@
 """Scoring every head of a model on examples, and testing the best on examples that were held out."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 from vera_retriever.errors import UsageError
 from vera_retriever.heads.examples import Example
+from vera_retriever.heads.probes import fit_probe, probe_samples
 from vera_retriever.heads.score import best_heads, coverage, random_heads, ver_scores
 from vera_retriever.model.checkpoint import Checkpoint
 from vera_retriever.model.profiles import HeadProfile
@@ -41,14 +43,17 @@ class Calibration:
 def calibrate(
     models: Models, sets: Mapping[str, Sequence[Example]], progress: Progress = silent
 ) -> Calibration:
-    """Rank heads by their mean VER score, in which each of the named `sets` has the same weight."""
+    """Rank heads by their mean VER score, and fit the probes. The named `sets` weigh the same."""
     parts = {name: _hold_out(name, examples) for name, examples in sets.items()}
-    means = []
+    means, samples = [], defaultdict(list)
     for name, (examples, _) in parts.items():
         total = np.zeros(1)
         for done, example in enumerate(examples):
             progress(f"Scoring heads on {name}", done, len(examples))
             total = total + score_example(models, example)
+            for kind, sample in probe_samples(models, example).items():
+                if sample.labels.any():
+                    samples[kind].append(sample._replace(weight=1 / len(examples)))
         means.append(total / len(examples))
     at_moment, at_question = np.mean(means, axis=0)
     settings = models.settings
@@ -64,6 +69,10 @@ def calibrate(
         question_heads=best_heads(at_question, kept),
         scores=at_moment.round(3).tolist(),
         weights=checkpoint.weights,
+        probes={
+            kind: fit_probe(found, models.encoder.model.heads_per_layer).tolist()
+            for kind, found in samples.items()
+        },
     )
     chosen = profile.heads[: settings.top_heads]
     tests = {name: _test(models, chosen, held, name, progress) for name, (_, held) in parts.items()}

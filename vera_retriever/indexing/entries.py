@@ -13,6 +13,7 @@ import numpy as np
 from vera_retriever.documents import READER_VERSION, ReadOptions
 from vera_retriever.models import Models
 from vera_retriever.pages import Document
+from vera_retriever.ranking.profiles import profile_of
 from vera_retriever.store import DocumentRecord, Entry
 from vera_retriever.store.records import Vectors
 from vera_retriever.units.chunks import page_chunks
@@ -40,6 +41,7 @@ def as_read(record: DocumentRecord, document: Document, options: ReadOptions) ->
         reader=READER_VERSION,
         awaits_ocr=document.awaits_ocr,
         title=document.title,
+        profile=profile_of(document),
     )
 
 

@@ -20,11 +20,13 @@ class ScoredChunk:
     dense: float
     cross: float | None = None
     """The cross-encoder's logit, if it read the chunk."""
+    prior: float = 1.0
+    """Less for a chunk of a document that the question does not seem to mean."""
 
 
 def fuse_ranks(chunks: Sequence[ScoredChunk], dense_weight: float) -> list[ScoredChunk]:
     """`chunks`, best first, by reciprocal rank fusion of the scores that they have."""
-    total = np.zeros(len(chunks))
+    total, priors = np.zeros(len(chunks)), np.array([chunk.prior for chunk in chunks])
     rankings: list[tuple[float, Sequence[float | None]]] = [
         (1.0, [chunk.lexical or None for chunk in chunks]),
         (dense_weight, [chunk.dense for chunk in chunks]),
@@ -32,6 +34,7 @@ def fuse_ranks(chunks: Sequence[ScoredChunk], dense_weight: float) -> list[Score
     ]
     for weight, scores in rankings:
         known = np.array([-np.inf if score is None else score for score in scores])
-        ranks = (known[None, :] > known[:, None]).sum(axis=1)
+        # An unlikely document's chunks hardly push down a likely one's.
+        ranks = ((known[None, :] > known[:, None]) * np.minimum(priors / priors[:, None], 1)).sum(axis=1)
         total += np.where(np.isfinite(known), weight / (RANK_OFFSET + ranks), 0.0)
-    return [chunks[n] for n in np.argsort(-total, kind="stable")]
+    return [chunks[n] for n in np.argsort(-total * priors, kind="stable")]

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from vera_retriever.ranking.chunks import ScoredChunk
+from vera_retriever.ranking.naming import Naming
 from vera_retriever.ranking.rarity import TermWeights
 from vera_retriever.text.words import Terms, stems
 from vera_retriever.units.pool import PageKey, Pool
@@ -20,16 +21,28 @@ Columns = dict[str, np.ndarray]
 class Clues:
     """A question, the units that compete for it, and what the models have made of them so far."""
 
-    question: str
+    naming: Naming
     pool: Pool
     chunks: Sequence[ScoredChunk]
+    english: bool = True
+    """Whether the models that know only English can be trusted."""
+    embedded: bool = True
+    """Whether the embedder knows the language."""
     named_pages: Mapping[PageKey, float] = field(default_factory=dict)
     """Those that the question points at, and how surely."""
-    attention: Columns = field(default_factory=dict)
-    """Each unit's share of each kind of attention; NaN where the model was not shown it."""
-    first_scores: np.ndarray | None = None
-    sentence_logits: np.ndarray | None = None
-    """The cross-encoder's; NaN where it did not read the unit."""
+    readings: Columns = field(default_factory=dict)
+    """Each model's score for each unit; NaN where it was not shown the unit."""
+    columns: Columns = field(default_factory=dict)
+    logits: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """Of each unit's being evidence, after the latest round."""
+
+    @property
+    def question(self) -> str:
+        return self.naming.subject
+
+    def note(self, model: str, units: Sequence[int], scores: np.ndarray) -> None:
+        self.readings[model] = np.full(len(self.pool.units), np.nan)
+        self.readings[model][list(units)] = scores
 
     @cached_property
     def texts(self) -> list[str]:

@@ -19,3 +19,15 @@ def closeness(values: np.ndarray) -> np.ndarray:
     """1 for the highest value, falling with the number of distinct values above."""
     distinct, positions = np.unique(-values, return_inverse=True)
     return np.where(positions == len(distinct) - 1, 0.0, 2 / (2 + positions))
+
+
+def behind(values: np.ndarray, most: float) -> np.ndarray:
+    return (values.max() - values).clip(max=most)
+
+
+def chance(logits: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-logits))
+
+
+def log_shares(logits: np.ndarray) -> np.ndarray:
+    return logits - np.logaddexp.reduce(logits)

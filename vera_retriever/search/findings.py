@@ -1,12 +1,11 @@
 """What a search hands to whoever answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vera_retriever.evidence.passages import Passage
 from vera_retriever.evidence.results import Results
-from vera_retriever.search.page_set import PageSet
-from vera_retriever.units.patches import PatchWeights
+from vera_retriever.search.page_set import Heat, PageSet
 from vera_retriever.units.pool import PageKey
 
 
@@ -25,11 +24,11 @@ class Findings:
         cls,
         pages: PageSet,
         passages: Sequence[Passage] = (),
-        attention: Mapping[PageKey, PatchWeights] | None = None,
+        heat: Heat | None = None,
         looked_at: Sequence[PageKey] = (),
         least_share: float = 0.0,
     ) -> "Findings":
-        evidence = Results(pages.evidence(passage, attention or {}) for passage in passages)
+        evidence = Results(pages.evidence(passage, heat) for passage in passages)
         return cls(pages, passages, evidence, looked_at, least_share)
 
     @property

@@ -16,6 +16,6 @@ def find(request: Request, store: Store, models: Models, answering: bool = False
     """The pages of the findings can be shown to the model until the block ends."""
     with reading(store, request.where) as collection:
         if request.method == "paper":
-            yield paper.search(request.question, request.k, collection, models, answering)
+            yield paper.search(request, collection, models, answering)
         else:
-            yield pipeline.search(request.question, request.k, collection, models, answering)
+            yield pipeline.search(request, collection, models)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from vera_retriever.pages import Page
+from vera_retriever.text.keywords import DOCUMENT_NOUNS
 from vera_retriever.text.words import stems
 
 MOST_NAMED = 12
@@ -20,11 +21,8 @@ _NUMBERED_PAGES = re.compile(
     rf"\b(?:pages?|slides?|seiten?|folien?|pp?\.)\s*({_NUMBERS})|第\s*({_NUMBERS})\s*页"
 )
 _OWNER = re.compile(r"\s+of\s+((?:[\w'’.-]+\s*){1,6})")
-_DOCUMENT_WORDS = stems(
-    "it this document file pdf report filing form contract agreement lease policy manual guide handbook "
-    "article book chapter section appendix exhibit schedule attachment deck presentation slides letter memo "
-    "paper invoice statement brochure scan text proposal plan"
-)
+_PARTS = "it this form policy chapter section appendix exhibit schedule attachment slides statement scan text"
+_DOCUMENT_WORDS = stems(" ".join([*DOCUMENT_NOUNS, _PARTS]))
 _ORDINAL_PAGE = re.compile(
     rf"\b(?:({'|'.join(_ORDINALS)})[ -](?:to[ -])?(?=last))?"
     rf"({'|'.join(_ORDINALS)}|last|final|cover|title|front) (?:cover )?(?:page|slide)\b"

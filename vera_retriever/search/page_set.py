@@ -32,6 +32,10 @@ PICTURE_PIXELS = 1600
 """The long side of a page drawn for people and hosted models."""
 
 
+Heat = Callable[[PageKey, PageView], PatchWeights]
+"""Gives the attention on a page. It may be called after the search, even after a delete."""
+
+
 class Documents(Protocol):
     """A view of an index, or documents held in memory."""
 
@@ -68,7 +72,7 @@ class _Origin:
     units: Sequence[Unit] | None
     """None for all that the pages hold."""
     load: Callable[[], bytes]
-    attention: Mapping[PageKey, PatchWeights]
+    heat: Heat | None
 
     def evidence(self, passage: Passage) -> Evidence:
         record, evidence = self.record, None
@@ -86,7 +90,8 @@ class _Origin:
                 document_id=record.id,
                 total_pages=record.pages,
                 drawable=PagePicture(self.load, page.number, page.width, page.height),
-                attention=self.attention.get(key),
+                attention=self.heat
+                and partial(self.heat, key, PageView(record.digest, page, self.load, stored=False)),
                 span=passage.span,
                 continuation=evidence,
                 heading=passage.heading,
@@ -158,7 +163,7 @@ class PageSet:
             self.documents.record(key[0]).digest, self.fetched[key], lambda: self.pdf(key[0]), self._stored
         )
 
-    def evidence(self, passage: Passage, attention: Mapping[PageKey, PatchWeights]) -> Evidence:
+    def evidence(self, passage: Passage, heat: Heat | None) -> Evidence:
         record = self.documents.record(next(iter(passage.boxes))[0])
         numbers = [number for _, number in passage.boxes]
         if self.held is None:
@@ -167,7 +172,7 @@ class PageSet:
             pages = {n: page for (document, n), page in self.fetched.items() if document == record.id}
             places = zip(self.held.units, self.held.page, strict=True)
             units = [unit for unit, page in places if self.held.pages[page][0] == record.id]
-        return _Origin(record, pages, units, self._loader(record), attention).evidence(passage)
+        return _Origin(record, pages, units, self._loader(record), heat).evidence(passage)
 
     def _around(self, record: DocumentRecord, numbers: Sequence[int]) -> dict[int, Page]:
         """Those pages, their neighbours, and the rest of a table that runs on from them."""

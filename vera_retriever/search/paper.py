@@ -4,13 +4,15 @@ from vera_retriever.errors import UsageError
 from vera_retriever.evidence.passages import paper_passages
 from vera_retriever.models import Models
 from vera_retriever.search.findings import Findings
+from vera_retriever.search.request import Request
+from vera_retriever.search.shortlist import best_few
 from vera_retriever.search.stored import StoredCollection
 
 MOST_PAGES = 5_000
 
 
 def search(
-    question: str, k: int, collection: StoredCollection, models: Models, answering: bool = False
+    request: Request, collection: StoredCollection, models: Models, answering: bool = False
 ) -> Findings:
     pages, records = collection.pages, collection.snapshot.documents()
     if (count := sum(record.pages for record in records)) > MOST_PAGES:
@@ -24,8 +26,10 @@ def search(
     # With no page left to look at, drawing one raises the error that says why.
     keys = pages.visible(keys) or keys
     pages.fetch(keys)
-    attention = models.heads.attend([pages.view(key) for key in keys], question, answering=answering)
+    attention = models.heads.attend([pages.view(key) for key in keys], request.question, answering=answering)
     passages = paper_passages(
         [(key[0], pages.fetched[key]) for key in keys], attention, models.settings.top_patches
     )
-    return Findings.of(pages, passages[:k], dict(zip(keys, attention, strict=True)), keys)
+    chosen = best_few((next(iter(passage.boxes))[0] for passage in passages), request.k, request, each=1)
+    heat = dict(zip(keys, attention, strict=True))
+    return Findings.of(pages, [passages[n] for n in chosen], lambda key, _: heat[key], keys)

@@ -1,40 +1,67 @@
 """A search, from top to bottom. An index, both rerankers, evaluation and fitting all run this."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
 from vera_retriever.evidence.passages import fused_passages
 from vera_retriever.models import Models
-from vera_retriever.ranking import ranker
-from vera_retriever.ranking.clues import Clues
-from vera_retriever.ranking.columns import AFTER_FIRST_SCORES, FIRST_ROUND, SECOND_ROUND, columns_of
+from vera_retriever.ranking.clues import Clues, Columns
+from vera_retriever.ranking.groups import chance
+from vera_retriever.ranking.ranker import Ranker, load_ranker
+from vera_retriever.ranking.signals import heads, leads, place, shape, text_models, words
 from vera_retriever.search.findings import Findings
-from vera_retriever.search.looks import choose_to_reread, look_at_pages, reread
-from vera_retriever.search.shortlist import Collection, speaks_english
+from vera_retriever.search.pixels import HeatOnDemand, look_at_pages
+from vera_retriever.search.reading import Search, read_as_tokens, reread_sentences
+from vera_retriever.search.request import Request
+from vera_retriever.search.shortlist import Collection
 
 QUOTED_FROM = 0.4
 """A small model is as ready to copy from a weak look-alike as from the best passage."""
 
 
-def search(
-    question: str, k: int, collection: Collection, models: Models, answering: bool = False
-) -> Findings:
-    """The `k` best passages. `answering` keeps what the model read, for an answer to resume from."""
-    # Text search picks a few pages, whose sentences, table rows and figures then compete.
-    shortlist = collection.shortlist(question, k, models)
-    if not shortlist.pool.units:
+@dataclass(frozen=True)
+class Round:
+    """The units are scored anew from their last score and some more signals."""
+
+    name: str
+    signals: Sequence[Callable[[Clues], Columns]]
+    consult: Callable[[Search], bool] = lambda _: True
+    """Shows the best units to a model, or says that this round is not worth its time."""
+
+    def prepare(self, search: Search) -> bool:
+        if not self.consult(search):
+            return False
+        clues = search.clues
+        if len(clues.logits):
+            clues.columns["so_far"] = clues.logits.clip(min=-10)
+        for signal in self.signals:
+            clues.columns |= signal(clues)
+        return True
+
+
+ROUNDS = (
+    Round("words", [shape.shape, words.words, text_models.chunks, place.place]),
+    Round("leads", [leads.leads]),
+    Round("sentences", [text_models.sentences], reread_sentences),
+    Round("tokens", [heads.tokens], read_as_tokens),
+    Round("pixels", [heads.pixels], look_at_pages),
+)
+
+
+def search(request: Request, collection: Collection, models: Models) -> Findings:
+    # Names in the question choose documents, and text search their pages. The units of those compete.
+    clues = collection.shortlist(request, models)
+    if not clues.pool.units:
         return Findings.of(collection.pages)
-    clues = Clues(question, shortlist.pool, shortlist.chunks, shortlist.named)
-    english, attention = speaks_english(question, shortlist.chunks), models.settings.attention
+    under_way = Search(request, clues, collection.pages, models)
+    rank(under_way, load_ranker(models.settings.ranker))
+    passages = fused_passages(clues.pool, chance(clues.logits), request.k, request.per_document)
+    heat = HeatOnDemand(clues.question, models) if models.settings.attention else None
+    return Findings.of(collection.pages, passages, heat, under_way.looked_at, QUOTED_FROM)
 
-    # The heads look at the best pages, and every unit gets a first score.
-    heat = look_at_pages(clues, collection.pages, shortlist.looked_at, models, answering)
-    columns = columns_of(FIRST_ROUND, clues)
-    clues.first_scores = ranker.score(columns, english, attention, second=False)
-    columns |= columns_of(AFTER_FIRST_SCORES, clues)
 
-    # The best units are read again as text, and scored anew.
-    if english:
-        reread(clues, choose_to_reread(clues.pool, columns), models)
-        columns |= columns_of(SECOND_ROUND, clues)
-    scores = ranker.score(columns, english, attention, second=True)
-
-    passages = fused_passages(clues.pool, scores, k)
-    return Findings.of(collection.pages, passages, heat, shortlist.looked_at, QUOTED_FROM)
+def rank(under_way: Search, ranker: Ranker) -> None:
+    """Each round costs more than the one before, and so reads fewer units."""
+    for step in ROUNDS:
+        if step.prepare(under_way):
+            under_way.clues.logits = ranker.logits(step.name, under_way.clues.columns)

@@ -19,10 +19,15 @@ class Request:
     k: int
     method: str
     where: Mapping[str, Any] | None
+    per_document: int | None = None
 
 
 def check_request(
-    question: str, k: int, method: str = "fused", where: Mapping[str, Any] | None = None
+    question: str,
+    k: int,
+    method: str = "fused",
+    where: Mapping[str, Any] | None = None,
+    per_document: int | None = None,
 ) -> Request:
     if not isinstance(question, str):
         raise UsageError(f"The question must be a string, not {type(question).__name__}.")
@@ -34,4 +39,6 @@ def check_request(
         raise UsageError(f"k must be a whole number from 1 to {MOST_PASSAGES:,}, not {k!r}.")
     if method not in get_args(SearchMethod):
         raise UsageError(f"Unknown method {method!r}. The methods are: {', '.join(get_args(SearchMethod))}.")
-    return Request(question, int(k), method, where)
+    if per_document is not None and (not isinstance(per_document, Integral) or per_document < 1):
+        raise UsageError(f"per_document must be a whole number from 1, not {per_document!r}.")
+    return Request(question, int(k), method, where, per_document and int(per_document))

@@ -6,17 +6,22 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 
+import numpy as np
+
 from vera_retriever.documents import ReadOptions, count_pages, find_sources, read_document, text_source
 from vera_retriever.errors import VERAError
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.models import Models
 from vera_retriever.pages import Document, Page
 from vera_retriever.ranking.chunks import ScoredChunk
+from vera_retriever.ranking.clues import Clues
+from vera_retriever.ranking.naming import read_names
+from vera_retriever.ranking.profiles import Profiles
 from vera_retriever.ranking.rarity import TermWeights
 from vera_retriever.search.page_set import PageSet
 from vera_retriever.search.pipeline import search
 from vera_retriever.search.request import Request
-from vera_retriever.search.shortlist import Shortlist, rank_chunks
+from vera_retriever.search.shortlist import languages, rank_chunks
 from vera_retriever.store import DocumentRecord
 from vera_retriever.text.words import stems
 from vera_retriever.units.chunks import pack_units
@@ -97,21 +102,25 @@ class _CandidateCollection:
         )
         self.pages.held = self.pool
 
-    def shortlist(self, question: str, k: int, models: Models) -> Shortlist:
+    def shortlist(self, request: Request, models: Models) -> Clues:
+        profiles = Profiles(
+            [self.pages.documents.record(id_) for id_ in dict.fromkeys(p[0] for p in self.pool.pages)]
+        )
+        naming = read_names(request.question, profiles, np.ones(len(profiles.ids), dtype=bool))
         if not self.pool.units:
-            return Shortlist([], self.pool, [])
+            return Clues(naming, self.pool, [])
+        question = naming.subject
         pages, texts = zip(*_chunks(self.pool), strict=True)
         dense = models.embedder.embed_passages(texts) @ models.embedder.embed_query(question)
         words = TermWeights(stems, texts)
         lexical = words.coverage(stems(question), words.terms)
-        chunks = rank_chunks(question, list(map(ScoredChunk, pages, texts, lexical, dense)), models)
-        best_pages = list(dict.fromkeys(chunk.page for chunk in chunks))[: models.settings.shortlist]
-        return Shortlist(chunks, self.pool, self.pages.in_order(best_pages))
+        chunks = rank_chunks(question, list(map(ScoredChunk, pages, texts, lexical, dense)), request, models)
+        return Clues(naming, self.pool, chunks, *languages(question, chunks, models))
 
 
 def rerank(request: Request, candidates: Sequence[Candidate], models: Models) -> list[tuple[int, Evidence]]:
     collection = _CandidateCollection(candidates, ReadOptions(density=models.settings.density))
-    found = search(request.question, request.k, collection, models)
+    found = search(request, collection, models)
     # A heading may lie outside the candidates.
     return [
         (int(collection.owners[passage.best_unit or 0]), replace(evidence, heading=""))

@@ -1,27 +1,40 @@
 """An index as the collection that a search starts from."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import compress
 from pathlib import PurePath
+
+import numpy as np
 
 from vera_retriever.errors import StoreError
 from vera_retriever.models import Models
 from vera_retriever.ranking.chunks import ScoredChunk
+from vera_retriever.ranking.clues import Clues
+from vera_retriever.ranking.naming import Naming, read_names
+from vera_retriever.ranking.profiles import Profiles
 from vera_retriever.search.named_pages import pages_named
 from vera_retriever.search.page_set import PageSet
-from vera_retriever.search.shortlist import Shortlist, rank_chunks
+from vera_retriever.search.request import Request
+from vera_retriever.search.shortlist import best_few, languages, rank_chunks
 from vera_retriever.store import DocumentRecord, Snapshot, Store
 from vera_retriever.store.filters import Where
+from vera_retriever.text.keywords import describes_a_look
 from vera_retriever.units.margins import with_asked_margins
 from vera_retriever.units.pool import PageKey, Pool
 
 CHUNKS_FETCHED = 30
 PAGES_IN_POOL = 8
-"""Pages whose units compete; the model looks at the first `shortlist` of them."""
+"""Pages whose units compete."""
+NAMED_WITHIN = 2.5
+"""Documents that trail the best named one by less are searched apart, so that no others crowd them out."""
+MOST_NAMED = 12
+FURTHER_SEARCHES = 8
 UNRELATED_LOGIT = -6.0
 """Below this, the cross-encoder sees nothing in a chunk that bears on the question."""
-TEXTLESS_SHORTLISTS = 8
+TEXTLESS_SHORTLISTS = 2
 
 
 @contextmanager
@@ -36,45 +49,73 @@ class StoredCollection:
         self.snapshot = snapshot
         self.pages = pages
 
-    def shortlist(self, question: str, k: int, models: Models) -> Shortlist:
-        size = models.settings.shortlist
-        hits = self.snapshot.search(
-            question, models.embedder.embed_query(question), max(CHUNKS_FETCHED, 2 * k)
-        )
-        chunks = [ScoredChunk((hit.document_id, hit.page), hit.text, hit.lexical, hit.dense) for hit in hits]
-        chunks = rank_chunks(question, chunks, models)
+    def shortlist(self, request: Request, models: Models) -> Clues:
+        profiles = self.snapshot.derived(Profiles)
+        allowed = np.array([self.snapshot.allows(document) for document in profiles.ids], dtype=bool)
+        naming = read_names(request.question, profiles, allowed)
+        chunks = self._chunks(naming, list(compress(profiles.ids, allowed)), request, models)
+        chunks = rank_chunks(naming.subject, chunks, request, models)
         ranked = list(dict.fromkeys(chunk.page for chunk in chunks))
-        textless = self._textless(chunks, k, size)
-        named = self._named(question, best[0][0]) if (best := [*ranked, *textless]) else {}
-        ranked = list(dict.fromkeys([*named, *ranked]))
-        # Enough pages for k passages, even if each has a single chunk.
-        enough = {chunk.page for chunk in chunks[:k]}
-        keys = [
-            page
-            for n, page in enumerate(ranked)
-            if n < max(PAGES_IN_POOL, size, len(named)) or page in enough
-        ]
-        keys = list(dict.fromkeys([*keys, *textless]))
+        textless = self._textless(naming, chunks, request.k, models.settings.shortlist)
+        named = self._named(request.question, best[0][0]) if (best := [*ranked, *textless]) else {}
+        most = max(PAGES_IN_POOL, models.settings.shortlist)
+        keys = [ranked[n] for n in best_few((document for document, _ in ranked), most, request, each=2)]
+        # Enough pages for k passages, even if each has a single chunk, and one of an unnamed document.
+        keys += [chunk.page for chunk in chunks[: request.k]]
+        keys += [page for page in ranked if naming.of(page[0]) > NAMED_WITHIN][:1]
+        keys = list(dict.fromkeys([*named, *keys, *textless]))
         self.pages.fetch(keys, neighbours=True)
         self.pages.fetch_table_starts(keys)
-        pool = Pool.of(keys, with_asked_margins(question, keys, self.pages.fetched))
-        return Shortlist(chunks, pool, self.pages.in_order([*ranked[:size], *textless]), named)
+        pool = Pool.of(keys, with_asked_margins(naming.subject, keys, self.pages.fetched))
+        return Clues(naming, pool, chunks, *languages(naming.subject, chunks, models), named)
+
+    def _chunks(
+        self, naming: Naming, documents: list[str], request: Request, models: Models
+    ) -> list[ScoredChunk]:
+        vector, limit = models.embedder.embed_query(naming.subject), max(CHUNKS_FETCHED, 2 * request.k)
+        named = [document for document in naming.behind if naming.of(document) < NAMED_WITHIN]
+        hits = []
+        if naming.others_behind >= NAMED_WITHIN and len(named) <= MOST_NAMED:
+            hits = self.snapshot.within(named).search(naming.subject, vector, limit)
+        hits += self.snapshot.search(naming.subject, vector, limit // 3 if hits and naming.scoped else limit)
+        for _ in range(FURTHER_SEARCHES if request.per_document else 0):
+            # A few long documents can fill any number of places.
+            seen = {hit.document_id for hit in hits}
+            if len(seen) >= min(2 * request.k, len(documents)):
+                break
+            hits += self.snapshot.within(set(documents) - seen).search(naming.subject, vector, limit)
+        distinct = {
+            (hit.document_id, hit.page, hit.text): hit for hit in sorted(hits, key=lambda hit: hit.lexical)
+        }
+        softness = 2 if naming.scoped else 8
+        return [
+            ScoredChunk(
+                (document, page),
+                text,
+                hit.lexical,
+                hit.dense,
+                prior=math.exp(-naming.of(document) / softness),
+            )
+            for (document, page, text), hit in sorted(distinct.items())
+        ]
 
     def _named(self, question: str, document: str) -> dict[PageKey, float]:
         record, fetch = self.snapshot.record(document), partial(self.snapshot.pages, document)
         numbers = pages_named(question, record.pages, fetch, PurePath(record.source).stem)
         return {(document, number): surely for number, surely in numbers.items()}
 
-    def _textless(self, chunks: Sequence[ScoredChunk], k: int, size: int) -> list[PageKey]:
-        """Pages that only a look can judge: a few from the best document, or many if no text fits."""
+    def _textless(self, naming: Naming, chunks: Sequence[ScoredChunk], k: int, size: int) -> list[PageKey]:
+        """Pages that only a look can judge: a few from the best document, or more if no text fits."""
         ranks = {document: rank for rank, document in enumerate(dict.fromkeys(c.page[0] for c in chunks))}
-        pages = sorted(self.snapshot.textless_pages(10_000), key=lambda page: ranks.get(page[0], len(ranks)))
-        if any(
+        pages = self.snapshot.textless_pages(10_000)
+        pages.sort(key=lambda page: (naming.of(page[0]), ranks.get(page[0], len(ranks))))
+        fits = (
             chunk.lexical if chunk.cross is None else chunk.cross > UNRELATED_LOGIT for chunk in chunks[:3]
-        ):
-            count = sum(ranks.get(document) == 0 for document, _ in pages[: size // 2])
-        else:
+        )
+        if describes_a_look(naming.subject) or not any(fits):
             count = size * TEXTLESS_SHORTLISTS
+        else:
+            count = sum(ranks.get(document) == 0 for document, _ in pages[: size // 2])
         return pages[: max(count, k - len(chunks))]
 
 

@@ -45,12 +45,14 @@ class _Slow(_Request):
 class SearchRequest(_Slow):
     k: Count = 4
     where: Where = None
+    per_document: Count | None = None
     method: Literal["fused", "paper", "text"] = "fused"
 
 
 class AskRequest(_Slow):
     k: Count = 4
     where: Where = None
+    per_document: Count | None = None
     method: Literal["fused", "paper"] = "fused"
     history: list[tuple[str, str]] = Field(default=[], description="Earlier [question, answer] pairs")
 

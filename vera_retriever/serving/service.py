@@ -95,7 +95,7 @@ class Service:
     def heatmap(self, id_: str, number: int, question: str) -> Image:
         question, view = check_request(question, 1).question, self._view(id_, number)
         heads = self.index.models.heads
-        heat = heads.weigh(view, heads.probe([view], question, heads.at_question)[0].at_question)
+        heat = heads.heat(view, question)
         return drawing.heatmap(_drawn(view, PICTURE_PIXELS), heat.boxes, heat.weights)
 
     def pdf(self, id_: str, highlights: Mapping[int, Boxes]) -> bytes:

@@ -33,12 +33,17 @@ def mcp_server(service: Service, lanes: Lanes) -> MCPServer:
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
 
     @tool
-    async def search(question: Question, k: Count = 4, where: Where = None) -> list[Json]:
+    async def search(
+        question: Question, k: Count = 4, where: Where = None, per_document: Count | None = None
+    ) -> list[Json]:
         """Find the `k` sentences, table rows and figures that best answer a question.
 
         Each has its text, source, page, boxes and a score from 0 to 1; `in_context` adds its headings.
+        `per_document=1` gives each document's best, for questions about which documents say something.
         """
-        return await _call(lanes.searches, lambda: service.search(question, k=k, where=where))
+        return await _call(
+            lanes.searches, lambda: service.search(question, k=k, where=where, per_document=per_document)
+        )
 
     @tool
     async def list_documents(where: Where = None, offset: Annotated[int, Field(ge=0)] = 0) -> Json:

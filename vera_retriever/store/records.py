@@ -42,6 +42,8 @@ class DocumentRecord:
     density: float | None = field(default=None, repr=False)
     path: str | None = field(default=None, repr=False)
     """Where its file was found: empty if it came from none, and None if stored before that was kept."""
+    profile: str = field(default="", repr=False)
+    """The terms by which a question may name it."""
 
     def to_dict(self) -> dict[str, Any]:
         return {"id": self.id, "source": self.source, "pages": self.pages, "metadata": self.metadata}

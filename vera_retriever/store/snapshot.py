@@ -1,11 +1,11 @@
 """Reading and searching one consistent view of an index."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from functools import cached_property, partial
 from itertools import islice
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from lancedb.expr import col
@@ -26,6 +26,8 @@ MAX_TIED = 4_096  # chunks fetched to settle a tie for the last place
 PROBES = 40  # partitions of the vector index searched
 REFINE = 2  # candidates scored exactly for each one wanted
 
+T = TypeVar("T")
+
 _SHOWN = ["key", "text", "vector"]
 
 
@@ -41,12 +43,20 @@ class Snapshot:
     def documents(self) -> list[DocumentRecord]:
         """Sorted by source."""
         with self._folder.explaining("read"):
-            return [deepcopy(record) for record in self._version.catalogue if self._allows(record.id)]
+            return [deepcopy(record) for record in self._version.catalogue if self.allows(record.id)]
+
+    def within(self, ids: Iterable[str]) -> "Snapshot":
+        return Snapshot(self._folder, self._version, frozenset(filter(self.allows, ids)))
+
+    def derived(self, make: Callable[[Sequence[DocumentRecord]], T]) -> T:
+        """What `make` gives for all records, filtered or not. It is kept until the index changes."""
+        with self._folder.explaining("read"):
+            return self._version.derived(make)
 
     def find(self, ids: Iterable[str]) -> dict[str, DocumentRecord]:
         """The records of those `ids` that are here."""
         with self._folder.explaining("read"):
-            return self._version.records(set(filter(self._allows, ids)))
+            return self._version.records(set(filter(self.allows, ids)))
 
     def record(self, document_id: str) -> DocumentRecord:
         if (record := self.find([document_id]).get(document_id)) is None:
@@ -89,7 +99,7 @@ class Snapshot:
     def textless_pages(self, limit: int) -> list[tuple[str, int]]:
         """(document id, page) of pages with pictures and hardly any text, which text search cannot find."""
         with self._folder.explaining("read"):
-            return list(islice((page for page in self._version.textless if self._allows(page[0])), limit))
+            return list(islice((page for page in self._version.textless if self.allows(page[0])), limit))
 
     def search(self, question: str, vector: Vectors, limit: int) -> list[Hit]:
         """The best `limit` chunks by BM25, then the rest of the best `limit` by cosine."""
@@ -133,7 +143,7 @@ class Snapshot:
                 return layout.listed(rows.slice(0, limit))
             wanted = min(wanted * 8, limit + MAX_TIED)
 
-    def _allows(self, document_id: str) -> bool:
+    def allows(self, document_id: str) -> bool:
         return self._allowed is None or document_id in self._allowed
 
     @cached_property

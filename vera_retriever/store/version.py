@@ -28,6 +28,7 @@ class Version:
         self.table = table
         self.number = 0 if table is None else table.version
         self.matching = lru_cache(maxsize=32)(self._matching)
+        self.derived = lru_cache(maxsize=4)(lambda make: make(self.catalogue))
         self.damaged = False
         """A read failed with the search indexes and succeeded without them."""
         self._recent: dict[str, bytes] = {}

@@ -11,6 +11,16 @@ _FUNCTION_WORDS = ASKING | frozenset(
     "am is are was were be been has have had could would should "
     "of in on at to for from by with as about into and or but if than".split()
 )
+DOCUMENT_NOUNS = frozenset(
+    "document file pdf report filing contract agreement deal lease manual guide handbook paper article book "
+    "deck presentation letter memo invoice brochure proposal prospectus".split()
+)
+_LOOK = re.compile(
+    r"\b(?:colou?r(?:ed)?|photo(?:graph)?|picture|image|illustration|drawing|logo|icon|screenshot|map"
+    r"|diagram|shape|red|green|blue|yellow|orange|purple|pink|brown|gr[ae]y"
+    r"|handwritten|pictured|depict(?:ed)?|wearing|looks? like)s?\b",
+    re.IGNORECASE,
+)
 _MODALS = frozenset({"can", "may", "will", "shall", "must", "might"})
 _WORD = re.compile(r"\w+(?:[-'.&/]\w+)*")
 _CONTRACTION = re.compile(r"'(?:s|re|ve|ll|d|m)$|n't$")
@@ -26,13 +36,17 @@ def keywords(question: str) -> str:
 
     def kept(found: re.Match[str]) -> str:
         word, previous = found[0], next(before)
-        follows_subject = previous and not _is_function_word(previous) and previous.lower() not in _MODALS
+        follows_subject = previous and not is_function_word(previous) and previous.lower() not in _MODALS
         is_name = word.isupper() and word != "AND" and (len(word) > 1 or follows_subject)
-        return word if is_name or not _is_function_word(word) else ""
+        return word if is_name or not is_function_word(word) else ""
 
     rest = _WORD.sub(kept, question)
     return rest if _WORD.search(rest) else question
 
 
-def _is_function_word(word: str) -> bool:
+def describes_a_look(question: str) -> bool:
+    return _LOOK.search(question) is not None
+
+
+def is_function_word(word: str) -> bool:
     return _CONTRACTION.sub("", word.lower()) in _FUNCTION_WORDS

@@ -1,6 +1,7 @@
 """Word matching between a question and units, in any script."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
@@ -28,6 +29,14 @@ def _tokens(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=8192)
 def _stems(text: str) -> tuple[str, ...]:
     return tuple(stem(word) for word in _tokens(text) if word not in ASKING)
+
+
+def spelt_words(text: str) -> list[tuple[str, re.Match[str]]]:
+    """Each word as it is compared, and where it stands in `text`."""
+    return [
+        (unicodedata.normalize("NFKC", found[0]).casefold(), found)
+        for found in _TOKEN.finditer(text.replace("_", " "))
+    ]
 
 
 def stems(text: str) -> Terms:

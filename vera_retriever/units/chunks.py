@@ -15,7 +15,7 @@ def page_chunks(page: Page) -> list[str]:
 
 
 def pack_units(units: Iterable[Unit]) -> list[str]:
-    """Runs of whole units, each opening with its heading or headers, cut between paragraphs if possible."""
+    """Runs of whole units, each opening with its section or headers, cut between paragraphs if possible."""
     chunks: list[str] = []
     units = (unit for unit in units if unit.text != PICTURE)
     before: Unit | None = None
@@ -24,15 +24,23 @@ def pack_units(units: Iterable[Unit]) -> list[str]:
         needed = sum(len(unit.text) for unit in paragraph)
         for unit in paragraph:
             used = len(chunks[-1]) if chunks else 0
-            new_topic = unit.kind == "heading" and used > CHUNK_CHARACTERS // 4
+            turns = before is not None and (
+                unit.section != before.section or "figure" in (unit.kind, before.kind)
+            )
+            new_topic = (unit.kind == "heading" or turns) and used > CHUNK_CHARACTERS // 4
             full = used + needed > CHUNK_CHARACTERS and used > CHUNK_CHARACTERS // 3
             if before is None or (
                 (new_topic or full) and (before.kind != "heading" or used > CHUNK_CHARACTERS)
             ):
-                chunks.append(unit.in_context)
+                chunks.append(_opening(unit))
             else:
                 chunks[-1] += unit.joint + unit.text
             before, needed = unit, 0
             if len(chunks[-1]) > CHUNK_CHARACTERS * 4 // 5:
                 needed = CHUNK_CHARACTERS
     return chunks
+
+
+def _opening(unit: Unit) -> str:
+    text = unit.in_context
+    return "\n".join([*(name[:80] for name in unit.section[-2:] if name not in text), text])

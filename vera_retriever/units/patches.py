@@ -15,7 +15,7 @@ class PatchWeights:
     boxes: np.ndarray
     """(patches, 4), as fractions of the page."""
     weights: np.ndarray
-    """(patches,)"""
+    """(..., patches): for one head or an average, or with axes for several."""
 
 
 def overlaps(boxes: Sequence[Box], patches: np.ndarray) -> np.ndarray:
@@ -26,9 +26,9 @@ def overlaps(boxes: Sequence[Box], patches: np.ndarray) -> np.ndarray:
 
 
 def share_out(boxes: Sequence[Box], attention: PatchWeights) -> np.ndarray:
-    """(boxes,): each patch's weight divided among the boxes on it, by the area that each covers."""
+    """(..., boxes): each patch's weight divided among the boxes on it, by the area that each covers."""
     shared = overlaps(boxes, attention.boxes)
-    return shared / shared.sum(axis=0).clip(min=1e-12) @ attention.weights
+    return attention.weights @ (shared / shared.sum(axis=0).clip(min=1e-12)).T
 
 
 def top_patches(attention: Sequence[PatchWeights], count: int) -> list[PatchWeights]:

@@ -48,9 +48,9 @@ class Pool:
         """Which units only name what follows them."""
         return np.array([unit.introduces for unit in self.units], dtype=bool)
 
-    def attention_on_units(self, attention: Mapping[PageKey, PatchWeights]) -> np.ndarray:
-        """Each unit's share of the attention on the pages; NaN where the model did not look."""
-        totals = np.full(len(self.units), np.nan)
+    def attention_on_units(self, attention: Mapping[PageKey, PatchWeights]) -> tuple[list[int], np.ndarray]:
+        """The units on those pages, and (..., those units): the attention that falls on each."""
+        totals: dict[int, np.ndarray] = {}
         for (document, number), weights in attention.items():
             parts = [
                 (n, part.own)
@@ -58,7 +58,8 @@ class Pool:
                 for part in unit.parts
                 if part.page == number and self.pages[self.page[n]][0] == document
             ]
-            owners = [n for n, _ in parts]
-            totals[owners] = np.nan_to_num(totals[owners])
-            np.add.at(totals, owners, share_out([box for _, box in parts], weights))
-        return totals / max(np.nansum(totals), 1e-12)
+            shares = np.moveaxis(share_out([box for _, box in parts], weights), -1, 0)
+            for (n, _), share in zip(parts, shares, strict=True):
+                totals[n] = totals.get(n, 0) + share
+        seen = sorted(totals)
+        return seen, np.moveaxis(np.array([totals[n] for n in seen]), 0, -1)

@@ -1,6 +1,6 @@
 """Where the heads look: on pages, or on passages read as tokens."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -17,8 +17,19 @@ from vera_retriever.vision.contexts import PageContexts
 from vera_retriever.vision.views import PageView
 
 
+def probe_features(attention: np.ndarray) -> np.ndarray:
+    """From (..., units) attention, the logarithm of each unit's share of it, less the mean over units."""
+    shares = attention / (attention.sum(axis=-1, keepdims=True) + 1e-12)
+    logs = np.log(shares + 0.01 / attention.shape[-1])
+    return logs - logs.mean(axis=-1, keepdims=True)
+
+
 class HeadReader:
-    def __init__(self, settings: Settings, contexts: PageContexts) -> None:
+    def __init__(
+        self, settings: Settings, contexts: PageContexts, probes: Mapping[str, np.ndarray] | None = None
+    ) -> None:
+        """`probes` stand in for those of the head profile."""
+        self._probes = {} if probes is None else probes
         self._settings = settings
         self._contexts = contexts
 
@@ -70,6 +81,28 @@ class HeadReader:
         """Average (heads, patches) attention on a page."""
         return PatchWeights(self._patches(view), attention.mean(axis=0))
 
+    def heat(self, view: PageView, question: str) -> PatchWeights:
+        return self.weigh(view, self.probe([view], question, self.at_question)[0].at_question)
+
+    def judge_texts(self, texts: Sequence[str], question: str) -> np.ndarray:
+        """The probe's logit for each of `texts` being the evidence among them."""
+        heads, weights = self._probe("tokens")
+        return np.tensordot(weights, probe_features(self.read_texts(texts, question, heads)), 2)
+
+    def judge_patches(self, shares: np.ndarray) -> np.ndarray:
+        """The same, from the (2, heads, units) attention of `read_pages` that falls on each unit."""
+        return np.tensordot(self._probe("patches")[1], probe_features(shares), 2)
+
+    def read_pages(
+        self, views: Sequence[PageView], question: str, heads: Sequence[Head] = ()
+    ) -> list[PatchWeights]:
+        """Each page's (2, heads, patches), as in `read_texts`. By default, for the probe's heads."""
+        probes = self.probe(views, question, heads or self._probe("patches")[0])
+        return [
+            PatchWeights(self._patches(v), np.stack([p.at_moment, p.at_question]))
+            for v, p in zip(views, probes, strict=True)
+        ]
+
     def read_texts(self, texts: Sequence[str], question: str, heads: Sequence[Head]) -> np.ndarray:
         """(2, heads, texts): attention on texts read as tokens, from the last token and the question's."""
         prompt = self._model.prompter.question(question, texts, after_pages=False)
@@ -91,6 +124,18 @@ class HeadReader:
     def _profile(self) -> HeadProfile:
         assert not isinstance(self._settings.heads, list)
         return find_profile(self._checkpoint, self._settings.heads)
+
+    def _probe(self, kind: str) -> tuple[list[Head], np.ndarray]:
+        """The heads that count, and their (2, heads) weights."""
+        probes = {**({} if isinstance(self._settings.heads, list) else self._profile.probes), **self._probes}
+        if kind in probes:
+            weights = np.array(probes[kind])
+            layers, heads = np.nonzero(weights.any(axis=0))
+            return list(zip(layers.tolist(), heads.tolist(), strict=True)), weights[:, layers, heads]
+        both = sorted({*self.at_moment, *self.at_question})
+        return both, np.array(
+            [[(head in own) / len(own) / 2 for head in both] for own in (self.at_moment, self.at_question)]
+        )
 
     def _chosen(self, ranking: Callable[[HeadProfile], list[Head]]) -> list[Head]:
         given = self._settings.heads

@@ -10,7 +10,7 @@ from vera_retriever.errors import ModelError
 from vera_retriever.model.checkpoint import Checkpoint
 from vera_retriever.model.tokens import Head
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,9 @@ class HeadProfile:
     weights: str | None = None
     """`Checkpoint.weights`, which recognises the model under another name."""
     aliases: list[str] = field(default_factory=list)
+    probes: dict[str, list[list[list[float]]]] = field(default_factory=dict)
+    """For "tokens" and for "patches", (2, layers read, heads): the weight of each head's attention,
+    from the retrieval token and from the question's tokens. Without one, the best heads count alike."""
 
     @classmethod
     def load(cls, path: str | Path) -> "HeadProfile":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vera_retriever.ranking.clues import Clues, Columns
-from vera_retriever.ranking.groups import group_max
+from vera_retriever.ranking.groups import chance, group_max
 from vera_retriever.text.words import names
 
 LEADS = 4
@@ -11,8 +11,7 @@ LEADS = 4
 
 
 def leads(clues: Clues) -> Columns:
-    if (scores := clues.first_scores) is None:
-        return {}
+    scores = chance(clues.logits)
     pool, words = clues.pool, clues.words
     strength = group_max(scores, pool.paragraph) / (scores.max() + 1e-9)
     ties = {name: np.zeros(len(scores)) for name in ("named_by_lead", "names_lead", "shares_names", "rest")}
@@ -34,7 +33,6 @@ def leads(clues: Clues) -> Columns:
         ties = {name: np.maximum(ties[name], weight * found[name]) for name in ties}
     ties |= {f"{name}_in_paragraph": group_max(ties[name], pool.paragraph) for name in list(ties)[1:]}
     return ties | {
-        "first_score": np.log(scores.clip(1e-4)),
         "first_of_best": scores / (scores.max() + 1e-9),
         "paragraph_strength": strength,
     }

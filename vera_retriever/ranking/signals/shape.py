@@ -1,26 +1,26 @@
 """What a unit is like, whatever the question."""
 
-import re
-
 import numpy as np
 
 from vera_retriever.ranking.clues import Clues, Columns
-from vera_retriever.ranking.groups import group_sum
+from vera_retriever.text.keywords import describes_a_look
+from vera_retriever.units.unit import PICTURE
 
 
 def shape(clues: Clues) -> Columns:
     pool, count = clues.pool, len(clues.texts)
     lengths = np.array([len(terms) for terms in clues.words.terms], dtype=float)
     opens = np.diff(pool.paragraph, prepend=-1) != 0
-    follows_heading = np.array([False, *(unit.kind == "heading" for unit in pool.units[:-1])])
+    wordless = np.array([text == PICTURE for text in clues.texts])
     return {
         "table": np.array([unit.kind == "table" for unit in pool.units]),
+        "figure": np.array([unit.kind == "figure" for unit in pool.units]),
+        "heading": np.array([unit.kind == "heading" for unit in pool.units]),
+        "wordless": wordless,
+        "wordless_and_asked_for": wordless * describes_a_look(clues.question),
         "introduces": pool.introduces,
         "opens_paragraph": opens,
-        "follows_heading": follows_heading,
         "length": np.log1p(lengths),
-        "paragraph_units": np.log(group_sum(np.ones(count), pool.paragraph)),
-        "digits": np.array([min(len(re.findall(r"\d[\d,.]*", text)), 3) / 3 for text in clues.texts]),
         "pool_size": np.full(count, np.log(min(count, 200))),
         "question_length": np.full(count, np.log1p(min(len(clues.asked), 25))),
     }

@@ -1,47 +1,61 @@
-"""What the embedder and the cross-encoder made of a unit and of the chunk that holds it."""
+"""What BM25, the embedder and the cross-encoder made of a unit and of the chunk that holds it."""
 
 from collections import defaultdict
 
 import numpy as np
 
 from vera_retriever.ranking.clues import Clues, Columns
-from vera_retriever.ranking.groups import closeness, group_max
+from vera_retriever.ranking.groups import behind, closeness, group_max
 
 LOWEST_LOGIT = -12.0
 """About the least that the cross-encoder gives; it stands in for texts that it did not read."""
 
 
 def chunks(clues: Clues) -> Columns:
-    pool = clues.pool
-    by_page = defaultdict(list)
-    for chunk in clues.chunks:
-        by_page[chunk.page].append(chunk)
-    least = min((chunk.dense for chunk in clues.chunks), default=0.0)
-    dense, cross = np.full(len(clues.texts), least), np.full(len(clues.texts), LOWEST_LOGIT)
-    for n, unit in enumerate(pool.units):
-        document = pool.pages[pool.page[n]][0]
-        for page in {part.page for part in unit.parts}:
-            for chunk in by_page[document, page]:
-                if unit.text[:40] in chunk.text or unit.text[-40:] in chunk.text:
-                    dense[n] = max(dense[n], chunk.dense)
-                    cross[n] = max(cross[n], LOWEST_LOGIT if chunk.cross is None else chunk.cross)
-    return {
-        "dense_behind": (dense.max() - dense).clip(max=0.12),
-        "dense_rank": closeness(dense),
-        **_logit_columns(clues, "chunk", cross),
-    }
+    holds, chunks = _holders(clues), clues.chunks
+    # Embedders differ in the range of their cosines, so each is measured by its own spread.
+    cosines = np.array([chunk.dense for chunk in chunks])
+    standard = (cosines - cosines.min(initial=1)) / ((cosines.std() if chunks else 0) + 0.002)
+
+    def best(values: np.ndarray, least: float) -> np.ndarray:
+        return np.where(holds, values, least).max(axis=1, initial=least)
+
+    lexical = best(np.array([chunk.lexical for chunk in chunks]), 0.0)
+    columns = {"bm25_of_best": lexical / (lexical.max() + 0.1), "bm25_rank": closeness(lexical)}
+    if clues.embedded:
+        dense = best(standard, 0.0)
+        columns |= {"dense_behind": behind(dense, 5), "dense_rank": closeness(dense)}
+        columns["dense_page_behind"] = behind(group_max(dense, clues.pool.page), 5)
+    if clues.english:
+        cross = np.array([LOWEST_LOGIT if chunk.cross is None else chunk.cross for chunk in chunks])
+        columns |= _from_logits(clues, "cross_chunk", best(cross, LOWEST_LOGIT))
+    return columns
 
 
 def sentences(clues: Clues) -> Columns:
-    if clues.sentence_logits is None:
-        return {}
-    return _logit_columns(clues, "sentence", np.nan_to_num(clues.sentence_logits, nan=LOWEST_LOGIT))
+    logits = np.nan_to_num(clues.readings["cross-encoder"], nan=LOWEST_LOGIT)
+    return _from_logits(clues, "cross_sentence", logits)
 
 
-def _logit_columns(clues: Clues, name: str, logits: np.ndarray) -> Columns:
+def _holders(clues: Clues) -> np.ndarray:
+    """(units, chunks): which chunks hold each unit."""
+    pool, on_page = clues.pool, defaultdict(list)
+    for position, chunk in enumerate(clues.chunks):
+        on_page[chunk.page].append((position, " ".join(chunk.text.split())))
+    holds = np.zeros((len(pool.units), len(clues.chunks)), dtype=bool)
+    for n, unit in enumerate(pool.units):
+        document, text = pool.pages[pool.page[n]][0], " ".join(unit.text.split())
+        for page in {part.page for part in unit.parts}:
+            for position, whole in on_page[document, page]:
+                holds[n, position] = text[:60] in whole or text[-60:] in whole
+    return holds
+
+
+def _from_logits(clues: Clues, name: str, logits: np.ndarray) -> Columns:
     return {
         f"{name}_logit": logits,
-        f"{name}_behind": (logits.max() - logits).clip(max=15),
+        f"{name}_behind": behind(logits, 15),
         f"{name}_rank": closeness(logits),
-        f"{name}_paragraph_behind": (logits.max() - group_max(logits, clues.pool.paragraph)).clip(max=15),
+        f"{name}_paragraph_behind": behind(group_max(logits, clues.pool.paragraph), 15),
+        f"{name}_page_behind": behind(group_max(logits, clues.pool.page), 15),
     }

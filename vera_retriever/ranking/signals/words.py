@@ -31,5 +31,6 @@ def words(clues: Clues) -> Columns:
         "words_after": np.append(best[1:] * same_paragraph, 0),
         "best_words_in_paragraph": group_max(best, pool.paragraph),
         "asked_for": words.containment(labels, asked),
+        "heading_words": words.coverage(asked, clues.headings),
         "heading_asked_for": words.containment(clues.headings, asked),
     }

@@ -33,6 +33,7 @@ class VERARetriever(BaseRetriever):
         k: PositiveInt = 4,
         *,
         method: SearchMethod = "fused",
+        per_document: PositiveInt | None = None,
         filters: MetadataFilters | None = None,
         where: dict[str, Any] | None = None,
         images: bool = False,
@@ -43,6 +44,7 @@ class VERARetriever(BaseRetriever):
         self.index = index
         self.k = similarity_top_k or k
         self.method = method
+        self.per_document = per_document
         self.where = all_of(where, to_where(filters) if filters else None)
         self.images = images
 
@@ -63,7 +65,13 @@ class VERARetriever(BaseRetriever):
         return retriever
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        found = self.index.search(query_bundle.query_str, k=self.k, method=self.method, where=self.where)
+        found = self.index.search(
+            query_bundle.query_str,
+            k=self.k,
+            method=self.method,
+            where=self.where,
+            per_document=self.per_document,
+        )
         return [*map(to_text_node, found), *to_image_nodes(found if self.images else ())]
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:

@@ -1,0 +1,89 @@
+"""The rounds of a search in which a model reads the best units as text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vera_retriever.models import Models
+from vera_retriever.ranking.clues import Clues
+from vera_retriever.ranking.groups import chance
+from vera_retriever.search.page_set import PageSet
+from vera_retriever.search.request import Request
+from vera_retriever.search.shortlist import best_few
+from vera_retriever.units.pool import PageKey, Pool
+from vera_retriever.units.unit import PICTURE
+
+SENTENCES_REREAD = 24
+UNITS_READ = 16
+CHARACTERS_READ = 3400
+LONGEST_READ = 400
+SURE_FROM, SURE_LEAD = 0.6, 1.5
+"""There is no doubt once the best unit has this chance, and leads every other paragraph by this logit."""
+
+
+@dataclass
+class Search:
+    """A search that is under way."""
+
+    request: Request
+    clues: Clues
+    pages: PageSet
+    models: Models
+    looked_at: Sequence[PageKey] = ()
+
+    def best_units(self, count: int, each: int) -> list[int]:
+        """Those with words, best first."""
+        pool = self.clues.pool
+        ranked = [
+            n for n in np.argsort(-self.clues.logits, kind="stable").tolist() if pool.units[n].text != PICTURE
+        ]
+        return [
+            ranked[n]
+            for n in best_few((pool.pages[pool.page[n]][0] for n in ranked), count, self.request, each)
+        ]
+
+    @property
+    def asks_the_heads(self) -> bool:
+        settings, logits, paragraph = self.models.settings, self.clues.logits, self.clues.pool.paragraph
+        rival = logits[paragraph != paragraph[logits.argmax()]].max(initial=-np.inf)
+        sure = chance(logits.max()) >= SURE_FROM and logits.max() - rival >= SURE_LEAD
+        return settings.attention and (settings.look == "always" or not sure)
+
+
+def reread_sentences(search: Search) -> bool:
+    """The cross-encoder reads them one by one."""
+    clues = search.clues
+    if not (clues.english and (chosen := search.best_units(SENTENCES_REREAD, each=3))):
+        return False
+    texts = [clues.pool.units[n].in_context for n in chosen]
+    clues.note("cross-encoder", chosen, search.models.cross_encoder.score(clues.question, texts))
+    return True
+
+
+def read_as_tokens(search: Search) -> bool:
+    """The heads read them together. With a passage from each document, those rivals are not the doubt."""
+    clues = search.clues
+    if not (clues.english and search.asks_the_heads) or search.request.per_document:
+        return False
+    chosen, texts = units_to_read(search)
+    if len(chosen) < 2:
+        return False
+    clues.note("tokens", chosen, search.models.heads.judge_texts(texts, clues.question))
+    return True
+
+
+def units_to_read(search: Search) -> tuple[list[int], list[str]]:
+    """In reading order, which hides from the model how they rank so far."""
+    pool, best = search.clues.pool, search.best_units(UNITS_READ, each=1)
+    sizes = np.cumsum([min(len(pool.units[n].text), LONGEST_READ) for n in best])
+    chosen = sorted(best[: int((sizes <= CHARACTERS_READ).sum())])
+    return chosen, as_read(pool, chosen)
+
+
+def as_read(pool: Pool, chosen: Sequence[int]) -> list[str]:
+    """The units' texts, with the heading or column headers before the first of each paragraph."""
+    opens = np.diff(pool.paragraph[list(chosen)], prepend=-1) != 0
+    units = (pool.units[n] for n in chosen)
+    texts = (unit.in_context if first else unit.text for unit, first in zip(units, opens, strict=True))
+    return [text[: LONGEST_READ + 200] for text in texts]
