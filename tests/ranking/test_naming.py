@@ -62,6 +62,7 @@ def named(question, allowed=None):
         ("Who pays tax under the Fenwick agreement?", {"labelled"}, "Who pays tax?"),
         ("What was Good Value's revenue in 2023?", {"2023"}, "What was its revenue in 2023?"),
         ("What must Tarn Foods pay?", {"supply"}, "What must Tarn Foods pay?"),
+        ("May a party assign the Marlowe contract?", {"lease"}, "May a party assign it?"),
         ("Who is Good Value?", {"2022", "2023"}, "Who is Good Value?"),
         (
             "Do Marlowe and Fenwick charge interest?",

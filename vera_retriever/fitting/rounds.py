@@ -18,6 +18,11 @@ TRUST = 100
 WITHOUT_MODELS = (("cross_", "dense_"), ("cross_",))
 """The columns that another language leaves out: with an English embedder, and with a multilingual one."""
 
+OWN_SIGNALS = {"tokens": ("tokens_",), "pixels": ("pixels_",), "names": ("document_behind", "page_named")}
+"""These rounds bear on few questions, and so weigh nothing else."""
+SHIFTS = {"pixels": 1.0, "names": 4.0}
+"""These only add to the score so far, by weights up to this: their cases are easier than real questions."""
+
 Watcher = Callable[[Round, bool], None]
 """Called before each round with False, and after it with True."""
 
@@ -51,11 +56,12 @@ def fit_ranker(
 
 
 def _blank(step: Round, cases: Sequence[Case], barred: tuple[str, ...]) -> Network:
-    """The model's own rounds are seldom run, so they have few cases and weigh only their own signals."""
     samples = [case.sample for case in cases if case.weight and case.search.clues.english]
     names = [name for name in samples[0].columns if not name.startswith(barred)]
-    if step.name in ("tokens", "pixels"):
-        return blank_network(samples, ["so_far", *(name for name in names if name.startswith(step.name))], 0)
+    if step.name in OWN_SIGNALS:
+        return blank_network(
+            samples, ["so_far", *(n for n in names if n.startswith(OWN_SIGNALS[step.name]))], 0
+        )
     if step is ROUNDS[0]:
         names = [name for signal in step.signals for name in signal(cases[0].search.clues) if name in names]
     return blank_network(samples, names, WIDTH)
@@ -76,9 +82,13 @@ def _fit(step: Round, cases: Sequence[Case], start: Network, trust: float) -> Ne
         samples = [
             c.sample for c in cases if c.weight and c.fold != fold and start.can_weigh(c.sample.columns)
         ]
-        if not samples or (trust and step.name == "pixels"):
+        if not samples or (trust and step.name in SHIFTS):
             return start
-        return _weigh_shift(samples, start) if step.name == "pixels" else fit_network(samples, start, trust)
+        return (
+            _weigh_shift(samples, start, SHIFTS[step.name])
+            if step.name in SHIFTS
+            else fit_network(samples, start, trust)
+        )
 
     by_fold = {fold: without(fold) for fold in {case.fold for case in cases}}
     for case in cases:
@@ -86,14 +96,21 @@ def _fit(step: Round, cases: Sequence[Case], start: Network, trust: float) -> Ne
     return without(None)
 
 
-def _weigh_shift(samples: Sequence[Sample], start: Network) -> Network:
-    """These pages are mostly generated, so they say how far to trust a look and leave the scale alone."""
+def _weigh_shift(samples: Sequence[Sample], start: Network, most: float) -> Network:
+    """Each weight in turn, by the loss of a right first result."""
+    count = len(start.inputs)
+    plain = replace(start, centre=np.zeros(count), spread=np.ones(count), output=np.eye(count + 1)[0])
+    tables = [(s, plain.values(s.columns)) for s in samples if s.right.any()]
+    tables = [(s, values) for s, values in tables if values[:, 1:count].any()]
 
-    def network(weight: float) -> Network:
-        return replace(start, centre=np.zeros(2), spread=np.ones(2), output=np.array([1.0, weight, 0.0]))
+    def loss(output: np.ndarray) -> float:
+        odds = ((s, np.exp(values @ output)) for s, values in tables)
+        return sum(s.weight * np.log(each.sum() / (each @ s.right)) for s, each in odds)
 
-    def loss(network: Network) -> float:
-        odds = ((s, np.exp(network.logits(s.columns))) for s in samples if s.labels.any())
-        return sum(s.weight * np.log(each.sum() / (each @ s.labels)) for s, each in odds)
-
-    return min(map(network, np.arange(0, 1.01, 0.1)), key=loss)
+    output = plain.output
+    for direction in [*np.eye(count + 1)[1:count]] * 2:
+        output = min(
+            (output * (1 - direction) + weight * direction for weight in np.linspace(-most, most, 81)),
+            key=loss,
+        )
+    return replace(plain, output=output)

@@ -43,7 +43,13 @@ def read_names(question: str, profiles: Profiles, allowed: np.ndarray) -> Naming
     words, capitals = [word for word, _ in spelt], _capitals(spelt)
     proper = np.array([profiles.having(Place.PROPER, word) for word in words])
     matches = _matches(words, capitals, profiles, allowed)
-    surely = np.where(proper, PROPER, COMMON)
+    # Whoever capitalises one name capitalises all, and a word such as "contract" names no document.
+    cased = any(
+        capital and word.isalpha() and row.any()
+        for capital, word, row in zip(capitals, words, matches, strict=True)
+    )
+    surely = np.where(proper & (not cased), PROPER, COMMON)
+    surely[[word in DOCUMENT_NOUNS for word in words]] = COMMON
     surely[[is_function_word(word) for word in words]] = 0
     surely[capitals] = CAPITALISED
     worth, is_name = matches * surely, (matches > 0) & (surely >= PROPER)

@@ -45,6 +45,8 @@ ROUNDS = (
     Round("sentences", [text_models.sentences], reread_sentences),
     Round("tokens", [heads.tokens], read_as_tokens),
     Round("pixels", [heads.pixels], look_at_pages),
+    # The models know nothing of the documents and pages that are named, so those are weighed once more.
+    Round("names", []),
 )
 
 
