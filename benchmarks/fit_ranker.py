@@ -100,7 +100,7 @@ class Cases:
             if len(asked) > 1 or n % 4 == 0:
                 # Another document's question teaches what "nothing here answers it" looks like.
                 unrelated = Question("", groups[n - 1][1][0].text, document)
-                self.add("unrelated", n, unrelated, corpus, 0.4 / len(questions))
+                self.add("unrelated", n, unrelated, corpus, 1.0 / len(questions))
 
     def add_contracts(self):
         """Folds are kinds of clause, so that the figures are for questions that were never seen."""

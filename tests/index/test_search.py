@@ -173,7 +173,7 @@ def test_a_closed_temporary_index_says_so_and_leaves_nothing_of_a_protected_file
     with pymupdf.open() as document:
         document.new_page(width=400, height=100).insert_text((20, 50), "The vault code is 9021.")
         locked = document.tobytes(encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw="tulip")
-    with VERAIndex() as index:
+    with VERAIndex(look="always") as index:
         [record] = index.add(locked, password="tulip")
         index.search("What is the vault code?")
         folder = Path(os.environ["VERA_CACHE"], "features", record.digest)
@@ -191,7 +191,7 @@ def test_text_does_not_replace_a_file_of_the_same_name():
 
 
 def test_delete_removes_the_cached_features_that_only_the_owner_could_read():
-    with VERAIndex() as index:
+    with VERAIndex(look="always") as index:
         record = index.add_text("The safe stands behind the clock.", source="secret")
         index.search("Where is the safe?")
         folder = Path(os.environ["VERA_CACHE"], "features", record.digest)

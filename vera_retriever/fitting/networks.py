@@ -11,6 +11,7 @@ from vera_retriever.ranking.ranker import Network
 
 STEPS = 80
 DECAY = 4e-3
+MATCHES = "words pairs fragments asked_for bm25 dense cross so_far first_of_best page_named".split()
 HARD_UNITS, EASY_UNITS = 40, 20
 """A question's best units so far are all fitted on, and a sample of the rest."""
 
@@ -43,16 +44,31 @@ def fit_network(samples: Sequence[Sample], start: Network, trust: float = 0.0) -
     values, labels, counts = _padded(samples, start)
     weights = torch.tensor([sample.weight for sample in samples]) / sum(sample.weight for sample in samples)
     before = [torch.tensor(array, dtype=torch.float32) for array in (start.hidden, start.output)]
-    hidden, output = (array.clone().requires_grad_() for array in before)
-    optimiser = torch.optim.LBFGS(
-        [hidden, output], max_iter=STEPS, history_size=10, line_search_fn="strong_wolfe"
+    directions = torch.tensor([*map(_direction, start.inputs), 0.0])
+    signs = (
+        directions[:, None].expand_as(before[0]),
+        torch.cat([directions, torch.ones(start.hidden.shape[1])]),
     )
+    # A weight of fixed sign is a square, which starts off zero so that it can move.
+    free = [
+        torch.where(sign == 0, array, array.abs().clamp(min=1e-4 if trust else 0.02).sqrt()).requires_grad_()
+        for array, sign in zip(before, signs, strict=True)
+    ]
+
+    def signed() -> list[torch.Tensor]:
+        return [
+            torch.where(sign == 0, array, sign * array.square())
+            for array, sign in zip(free, signs, strict=True)
+        ]
+
+    optimiser = torch.optim.LBFGS(free, max_iter=STEPS, history_size=10, line_search_fn="strong_wolfe")
     found, size = labels.sum(dim=1), len(start.inputs) + 1
     is_evidence = torch.where(labels > 0, labels.clamp(min=1e-9).log(), -1e4)
     decay = DECAY + trust / len(samples) * 0.05
 
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
+        hidden, output = signed()
         logits = values @ output[:size] + (values @ hidden).tanh() @ output[size:]
         each = torch.nn.functional.binary_cross_entropy_with_logits(logits, labels, counts, reduction="none")
         first = (logits + counts.log()).logsumexp(dim=1) - (logits + is_evidence).logsumexp(dim=1)
@@ -67,8 +83,16 @@ def fit_network(samples: Sequence[Sample], start: Network, trust: float = 0.0) -
         return total
 
     optimiser.step(loss)
+    hidden, output = signed()
     fitted = replace(start, hidden=hidden.detach().double().numpy(), output=output.detach().double().numpy())
     return _calibrated(fitted, samples, trust)
+
+
+def _direction(name: str) -> float:
+    """More of a match must never lower a score, or in an unusual pool an exact hit can lose."""
+    if "behind" in name:
+        return -1.0
+    return float(any(part in name for part in MATCHES))
 
 
 def _padded(samples: Sequence[Sample], network: Network) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
