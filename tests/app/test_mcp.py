@@ -28,6 +28,12 @@ async def test_an_agent_searches_reads_and_sees_the_highlighted_page(server, cli
         assert listed.structured_content == {"total": 1, "documents": [client.report]}
         found = await agent.call_tool("search", {"question": TAX})
         assert found.structured_content["result"] == client.post("search", json={"question": TAX}).json()
+        one = await agent.call_tool("search", {"question": TAX, "per_document": 1})
+        assert (
+            len(one.content)
+            == len(client.post("search", json={"question": TAX, "per_document": 1}).json())
+            == 1
+        )
         best = json.loads(found.content[0].text)
         place = {"document_id": best["document_id"], "page": best["page"]}
         assert "21.5%" in (await agent.call_tool("read_page", place)).structured_content["text"]
