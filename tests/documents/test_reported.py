@@ -10,13 +10,9 @@ from vera_retriever.errors import DocumentError
 
 MANIFEST = SHARED / "reported/manifest.json"
 ENTRIES = json.loads(MANIFEST.read_text(encoding="utf-8")) if MANIFEST.exists() else []
-CHECKED = """line-numbers letter-spaced side-boxes vertical-mode vertical-tiers rtl-date rtl-latin-line xfa
-portfolio""".split()
 
 
-@pytest.mark.parametrize(
-    "entry", [entry for entry in ENTRIES if entry["file"][:-4] in CHECKED], ids=lambda entry: entry["file"]
-)
+@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry["file"])
 def test_manifest(entry):
     path = MANIFEST.with_name(entry["file"])
     if entry.get("may_refuse"):

@@ -1,6 +1,5 @@
 """Which cell is under which name: columns, headers, wrapped and merged cells."""
 
-import json
 import random
 from collections import Counter
 
@@ -11,10 +10,6 @@ from tests.documents.making import LEFT, RIGHT, new_page, read, texts, write, wr
 from tests.documents.test_tables import rule
 from vera_retriever.documents.layout.rows import lay_out
 from vera_retriever.documents.phrases import Phrase
-
-REPORTED = (
-    "ledger merged-rows rotated-headers sparse-table two-level-header wrapped-cell decimal-point".split()
-)
 
 
 def table(document):
@@ -38,15 +33,6 @@ def put_rows(page, rows, ends, y, pitch=14):
         put(page, label, 30, y + index * pitch)
         for value, x in zip(values, ends, strict=True):
             put(page, value, x, y + index * pitch, align=1)
-
-
-@pytest.mark.parametrize("name", REPORTED)
-def test_reported_faults(shared, name):
-    manifest = json.loads((shared / "reported/manifest.json").read_text(encoding="utf-8"))
-    (entry,) = [entry for entry in manifest if entry["file"] == f"{name}.pdf"]
-    rows = texts(shared / "reported" / entry["file"])
-    assert [want for want in entry["expect"] if not any(want["text"] in row for row in rows)] == []
-    assert [row for row in rows if any(absent in row for absent in entry["absent"])] == []
 
 
 def test_a_statement_keeps_signs_with_their_numbers_and_group_labels_as_rows():
