@@ -35,6 +35,8 @@ def split_units(pages: Sequence[Page]) -> list[Unit]:
             found = describe_table(found, paragraph, units, after, running)
         elif _is_heading(paragraph, section, after):
             found = [replace(unit, introduces=True) for unit in found]
+        elif section and len(found) > 1 and comparable(found[0].text) == comparable(section[-1]):
+            found[0] = replace(found[0], introduces=True)  # A clause's run-in heading.
         if paragraph.kind == "heading":
             loose = paragraph.text[:SHORT_TITLE]
         units += found
