@@ -53,6 +53,7 @@ def test_every_method_runs_and_ours_give_what_the_index_gives(vera, questions, c
     assert results["fused:evidence=false"]["answer"] == results["none"]["answer"]
 
 
+@pytest.mark.model
 def test_a_larger_run_reuses_the_smaller_and_redo_does_not(vera, questions, tmp_path):
     def seconds(*options):
         report = vera("eval", questions, "-m", "bm25", "--out", tmp_path, *options)
@@ -73,6 +74,7 @@ def test_a_larger_run_reuses_the_smaller_and_redo_does_not(vera, questions, tmp_
     assert (tmp_path / "report-1.png").stat().st_size
 
 
+@pytest.mark.model
 def test_an_edited_document_is_searched_again(vera, questions, tmp_path):
     folder = shutil.copytree(questions, tmp_path / "set")
     command = "eval", folder, "-m", "bm25", "--out", tmp_path

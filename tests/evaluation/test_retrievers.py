@@ -7,6 +7,7 @@ from vera_retriever.errors import ModelError
 from vera_retriever.evaluation.peers import TextSearch
 from vera_retriever.evaluation.visual import LateInteraction, SingleVector, page_scores, patch_map
 from vera_retriever.model.backend import Backend
+from vera_retriever.models import Models
 from vera_retriever.settings import Settings
 
 FLOAT32 = Backend.choose("cpu", "float32")
@@ -23,20 +24,20 @@ FLOAT32 = Backend.choose("cpu", "float32")
     ],
 )
 def test_bm25_fits_the_language(language, question, chunks):
-    assert TextSearch(chunks, language, Settings()).bm25(question) == [1, 0]
+    assert TextSearch(chunks, language, Models(Settings())).bm25(question) == [1, 0]
 
 
 def test_bm25_without_words_keeps_the_order():
-    assert TextSearch(["a cat", "a dog"], "en", Settings()).bm25("Why?") == [0, 1]
-    assert TextSearch(["a cat", "a dog"], "en", Settings()).bm25("Zebra?") == [0, 1]
-    assert TextSearch(["...", "the"], "en", Settings()).bm25("cat") == [0, 1]
-    assert TextSearch([], "en", Settings()).bm25("cat") == []
+    assert TextSearch(["a cat", "a dog"], "en", Models(Settings())).bm25("Why?") == [0, 1]
+    assert TextSearch(["a cat", "a dog"], "en", Models(Settings())).bm25("Zebra?") == [0, 1]
+    assert TextSearch(["...", "the"], "en", Models(Settings())).bm25("cat") == [0, 1]
+    assert TextSearch([], "en", Models(Settings())).bm25("cat") == []
 
 
 @pytest.mark.model
 def test_neural_peers_find_a_paraphrase():
     chunks = ["The soup needs more salt.", "Rain is expected on Monday.", "The firm has 612 employees."]
-    search, question = TextSearch(chunks, "en", Settings()), "How many people work for the company?"
+    search, question = TextSearch(chunks, "en", Models(Settings())), "How many people work for the company?"
     assert search.bm25(question)[0] == 0
     assert [rank(question)[0] for rank in (search.dense, search.hybrid, search.reranked)] == [2, 2, 2]
 
