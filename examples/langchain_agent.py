@@ -20,4 +20,4 @@ state = agent.invoke(
 *_, search, answer = state["messages"]
 print(answer.text)
 for document in search.artifact:
-    print(f"Page {document.metadata['page_label']}: {document.page_content}")
+    print(f"Page {document.metadata['page_label']}: {document.metadata['passage']}")

@@ -12,4 +12,4 @@ engine = RetrieverQueryEngine.from_args(retriever, llm=llm, multimodal=True)
 response = engine.query("What was the tax rate in 2024?")
 passage = response.source_nodes[0]
 print(response)
-print(f"Page {passage.metadata['page_label']}: {passage.text}")
+print(f"Page {passage.metadata['page_label']}: {passage.metadata['passage']}")

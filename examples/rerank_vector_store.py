@@ -31,4 +31,4 @@ retriever = ContextualCompressionRetriever(
 )
 
 for document in retriever.invoke("What was the tax rate in 2024?"):
-    print(f"Page {document.metadata['page_label']}: {document.page_content}")
+    print(f"Page {document.metadata['page_label']}: {document.metadata['passage']}")

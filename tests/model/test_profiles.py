@@ -76,7 +76,7 @@ def test_a_model_without_a_profile_gets_the_command(tiny_folder, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2, "new": 1}, "format 2. Upgrade"),
+        ({"format": 3, "new": 1}, "format 3. Upgrade"),
         ({"heads": []}, "empty"),
         ({"heads": [[4, 0]]}, r"no head \(4, 0\)"),
         ({"question_heads": [[0, -1]]}, r"no head \(0, -1\)"),

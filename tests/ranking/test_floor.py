@@ -31,3 +31,11 @@ def test_little_labelled_evidence_is_missed(shared):
                     texts = [evidence.text for evidence in index.search(question.text, k=10)]
                     missed.append(evidence_missed(question.evidence_texts, texts))
     assert fmean(missed) <= 0.15
+
+
+@pytest.mark.model
+def test_a_note_of_one_sentence_scores_high_only_for_its_own_question():
+    with VERAIndex(attention=False) as index:
+        index.add_text("The night ferry leaves at 23:40.")
+        own, other = (index.search(q)[0].score for q in ("When does the night ferry leave?", "Who wrote it?"))
+    assert own > 0.5 > 0.2 > other

@@ -15,10 +15,10 @@ def group_sum(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return np.bincount(groups, weights=values)[groups]
 
 
-def closeness(values: np.ndarray) -> np.ndarray:
-    """1 for the highest value, falling with the number of distinct values above."""
-    distinct, positions = np.unique(-values, return_inverse=True)
-    return np.where(positions == len(distinct) - 1, 0.0, 2 / (2 + positions))
+def closeness(values: np.ndarray, nothing: float = 0.0) -> np.ndarray:
+    """1 for the highest value, falling with the number of distinct values above; 0 for `nothing`."""
+    positions = np.unique(-values, return_inverse=True)[1]
+    return np.where(values <= nothing, 0.0, 2 / (2 + positions))
 
 
 def behind(values: np.ndarray, most: float) -> np.ndarray:

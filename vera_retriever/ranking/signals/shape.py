@@ -21,6 +21,7 @@ def shape(clues: Clues) -> Columns:
         "introduces": pool.introduces,
         "opens_paragraph": opens,
         "length": np.log1p(lengths),
-        "pool_size": np.full(count, np.log(min(count, 200))),
+        # A smaller pool is a short note, of which fitting saw few.
+        "pool_size": np.full(count, np.log(np.clip(count, 10, 200))),
         "question_length": np.full(count, np.log1p(min(len(clues.asked), 25))),
     }

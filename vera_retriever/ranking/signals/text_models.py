@@ -24,7 +24,7 @@ def chunks(clues: Clues) -> Columns:
     columns = {"bm25_of_best": lexical / (lexical.max() + 0.1), "bm25_rank": closeness(lexical)}
     if clues.embedded:
         dense = best(standard, 0.0)
-        columns |= {"dense_behind": behind(dense, 5), "dense_rank": closeness(dense)}
+        columns |= {"dense_behind": behind(dense, 5), "dense_rank": closeness(best(cosines, -1.0), -1.0)}
         columns["dense_page_behind"] = behind(group_max(dense, clues.pool.page), 5)
     if clues.english:
         cross = np.array([LOWEST_LOGIT if chunk.cross is None else chunk.cross for chunk in chunks])
@@ -55,7 +55,7 @@ def _from_logits(clues: Clues, name: str, logits: np.ndarray) -> Columns:
     return {
         f"{name}_logit": logits,
         f"{name}_behind": behind(logits, 15),
-        f"{name}_rank": closeness(logits),
+        f"{name}_rank": closeness(logits, LOWEST_LOGIT),
         f"{name}_paragraph_behind": behind(group_max(logits, clues.pool.paragraph), 15),
         f"{name}_page_behind": behind(group_max(logits, clues.pool.page), 15),
     }
