@@ -67,6 +67,17 @@ def picture_words(source):
     return [[row.text for row in page.rows if row.kind == "figure"] for page in pages]
 
 
+@pytest.mark.parametrize(("lines", "bottom"), [(LEFT[:2], 560), (LEFT + RIGHT, 780)])
+def test_words_in_a_large_picture_under_stored_text_head_no_section(lines, bottom):
+    poster = picture_of(["HARBOUR DUES", "", *NOTICE, *LEFT])
+    document, page = new_page(600, 800)
+    write(page, lines)
+    page.insert_image((30, 250, 570, bottom), stream=encoded(poster), keep_proportion=False)
+    rows = with_pictures(read(document)).pages[0].rows
+    assert [row.kind for row in rows if "HARBOUR" in row.text] == ["figure"]
+    assert not any(row.section for row in rows)
+
+
 def photograph(seed):
     random = np.random.default_rng(seed)
     layers = (

@@ -109,6 +109,44 @@ def test_clauses_are_found_without_gaps_between_them():
     assert section_of(typed, "Norway") == ("9. Law and notices", "9.2 Law")
 
 
+LEGEND = "SOME WORDS OF THIS PAPER WERE LEFT OUT, AND SECRECY HAS BEEN ASKED FOR AS TO"
+
+
+@pytest.mark.parametrize(
+    "misleading",
+    [
+        ["THE WORDS LEFT OUT.", f"Dues are paid in June. {FILLER}"],
+        [f"THE QUAY IS SOUND. {FILLER.upper()} Dues are paid in June."],
+        ["PARTIES HAVE AGREED. Dues are paid in June, and not before."],
+        [FILLER, "P. O. Box 12\nBergen", f"Dues are paid in June. {FILLER}"],
+        [FILLER, f"Attention: Harbour Master. Dues are paid in June. {FILLER}"],
+        [FILLER, bold("The yearly dues include:"), f"Dues are paid in June. {FILLER}"],
+        [FILLER, bold("THIS SPACE IS INTENTIONALLY LEFT BLANK"), f"Dues are paid in June. {FILLER}"],
+    ],
+)
+def test_legends_addresses_and_parts_of_sentences_head_nothing(misleading):
+    deed = pdf_of([FILLER, bold("4. Dues"), FILLER, LEGEND, "7"], misleading)
+    assert section_of(deed, "June") == ("4. Dues",)
+
+
+def test_a_signatory_heads_nothing_and_ends_the_last_clause():
+    deed = pdf_of(
+        [FILLER, bold("4. Dues"), FILLER, bold("THE OWNER"), "By: /s/", f"It was sealed in June. {FILLER}"]
+    )
+    assert section_of(deed, "June") == ()
+
+
+def test_a_long_bold_sentence_ends_the_heading_before_it():
+    risk = "Storms may close the quay for weeks on end, " * 4 + "and that would cost us dearly."
+    report = pdf_of([FILLER, FILLER, bold("Fuel costs"), FILLER, bold(risk), f"Gales come in June. {FILLER}"])
+    assert section_of(report, "June") == (risk[:-1],)
+
+
+def test_a_heading_does_not_take_in_the_first_clause_under_it():
+    deed = pdf_of([FILLER, FILLER, bold("5. DUES\n5.1 Time of Payment"), f"They fall in June. {FILLER}"])
+    assert section_of(deed, "June") == ("5. DUES", "5.1 Time of Payment")
+
+
 def test_a_filing_names_its_company_and_period_and_its_contents_open_nothing():
     filing = pdf_of(
         [

@@ -25,13 +25,14 @@ _ROMAN = r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})(?<=[IVX])"
 _DOTTED = r"\d{1,2}(?:\.\d{1,2}){1,4}"
 _WORDED = re.compile(
     rf"((?i:{'|'.join(map(re.escape, _SCHEMES))}))\s*"
-    rf"({_DOTTED}|\d{{1,3}}(?:[A-Z]\b)?|{_ROMAN}\b|[A-Z](?:-\d)?\b)"
+    rf"({_DOTTED}|\d{{1,3}}(?:[A-Z]\b)?|{_ROMAN}\b|\b[A-Z](?:-\d)?\b)"
     r"(?![\d,(])[.:]?"
 )
 _BARE = re.compile(
     rf"(?:({_DOTTED})\.?|(\d{{1,2}})(?:\.|(?=\s)))(?![\d,%])"
     rf"|(\()?(\d{{1,2}}|{_ROMAN}|{_ROMAN.lower()}|[A-Za-z])(?(3)\)|(?:\)|\.(?=\s)))"
 )
+_INITIALS = re.compile(r"[A-Z]\. [A-Z0]\. ")
 _CHINESE = re.compile(r"第\s*([\d一二三四五六七八九十]{1,3})\s*([章条條节節])")
 
 
@@ -62,7 +63,7 @@ def leading_number(text: str) -> Number | None:
         readings = _readings(found[4], (found[3] or "") + found[0][-1], by_shape=True)
     rest = text[found.end() :].lstrip(" \t-–—:.")
     is_item = found.re is _BARE and found[4] is not None
-    if rest[:1].islower() and not is_item:
+    if _INITIALS.match(text) or (rest[:1].islower() and not is_item):
         return None
     return Number(found[0].strip(), tuple(readings), rest, found.re is not _BARE)
 

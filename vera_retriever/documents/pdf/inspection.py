@@ -161,6 +161,11 @@ def _images(content: pymupdf.DisplayList, page: Rect) -> dict[Rect, float]:
     return images
 
 
+def _room_for_pictures(characters: int) -> float:
+    """The share of a page that images may cover, beside so much stored text, before it may be a scan."""
+    return 0.7 if characters > 200 else 0.5 if characters >= 30 else 0.2
+
+
 def _ocr_need(
     phrases: list[Phrase],
     garbled: list[Phrase],
@@ -180,7 +185,7 @@ def _ocr_need(
     if not images and (phrases or not has_shapes):
         return "none"
     covered = sum(map(area, images)) / area(page)
-    if phrases and covered < (0.5 if readable > 100 else 0.2):
+    if phrases and covered < _room_for_pictures(readable):
         return "none"
     detail = ink.detail()
     if detail < max(10, 0.7 * ink.text_pixels()):

@@ -36,6 +36,8 @@ class Block:
     """Its first row's position on the page."""
     rows: tuple[Row, ...]
     opens_page: bool
+    line_before: str
+    """The last line with words, even if it is in a margin or on the page before."""
 
     @property
     def kind(self) -> RowKind:
@@ -59,18 +61,26 @@ class Block:
         """Whether nothing of it runs on into the next block."""
         return self.kind != "text" or len(self.rows[-1].text) < 45 or ends_sentence(self.text)
 
+    @property
+    def ends_earlier_sentence(self) -> bool:
+        """In capitals, no small letter shows that a line carries a sentence on."""
+        before = self.line_before
+        runs_on = before.isupper() and len(before) >= 45 and not ends_sentence(before)
+        return runs_on and self.rows[0].text.isupper() and (self.text.endswith(".") or len(self.text) > 120)
+
 
 def blocks_of(pages: Sequence[Page]) -> list[Block]:
     """Without running headers and footers."""
-    blocks = []
+    blocks, line_before = [], ""
     for page in pages:
         start, first = 0, True
         for (_, kind), group in groupby(page.rows, key=lambda row: (row.block, row.kind)):
             rows = tuple(group)
             if kind != "margin":
-                blocks.append(Block(page, start, rows, first))
+                blocks.append(Block(page, start, rows, first, line_before))
                 first = False
             start += len(rows)
+            line_before = rows[-1].text if any(map(str.isalpha, rows[-1].text)) else line_before
     return blocks
 
 

@@ -27,14 +27,14 @@ def run_in_headings(block: Block, body: Style) -> Iterator[Heading]:
     for n, row in enumerate(block.rows):
         if heading := leading_number(row.text) and _numbered(block, n, body):
             yield heading
-        elif not n and len(block.text) > 120:
+        elif not n and len(block.text) > 120 and not block.ends_earlier_sentence:
             title = run_in_title(block.text[:200])
             if _NAME.fullmatch(title) and is_title_case(title) and could_head(title, None):
                 yield Heading(*place, title, body, run_in=True, reach="paragraph")
 
 
 def _numbered(block: Block, n: int, body: Style) -> Heading | None:
-    rows = [block.rows[n], *takewhile(lambda row: not _has_dotted_number(row), block.rows[n + 1 : n + 3])]
+    rows = [block.rows[n], *takewhile(lambda row: not has_dotted_number(row), block.rows[n + 1 : n + 3])]
     # Without the bold marks of Markdown and the dashes that underline typed words.
     number = leading_number(" ".join(re.sub(r"\*\*|-{3,}", " ", " ".join(row.text for row in rows)).split()))
     if not number or number.label.isdigit() or (len(block.rows) == 1 and is_contents_entry(rows[0])):
@@ -47,10 +47,10 @@ def _numbered(block: Block, n: int, body: Style) -> Heading | None:
     if not n or ends_sentence(above) or above.isupper():
         return heading
     # In the middle of a sentence a number is a reference, but an address before a clause has no full stop.
-    return heading if heading.text and _has_dotted_number(rows[0]) and len(above) < 60 else None
+    return heading if heading.text and has_dotted_number(rows[0]) and len(above) < 60 else None
 
 
-def _has_dotted_number(row: Row) -> bool:
+def has_dotted_number(row: Row) -> bool:
     number = leading_number(row.text)
     return number is not None and not number.worded and len(number.readings[0].value) > 1
 
@@ -58,7 +58,7 @@ def _has_dotted_number(row: Row) -> bool:
 def clause_heading(block: Block, n: int, number: Number, body: Style, whole: bool) -> Heading:
     """`whole` says that `number.rest` is all of the paragraph, which may then be a title and no more."""
     following = block.page.rows[block.start + n + 1 : block.start + n + 2]
-    has_body = any(_has_dotted_number(row) and not _has_dotted_number(block.rows[n]) for row in following)
+    has_body = any(has_dotted_number(row) and not has_dotted_number(block.rows[n]) for row in following)
     scheme, title = number.readings[0].scheme, run_in_title(number.rest)
     if not title and whole and len(number.rest) < 80 and (number.worded or scheme == DECIMAL):
         # A short item of a list looks the same, but has no clauses under it.

@@ -7,7 +7,12 @@ from dataclasses import replace
 from itertools import takewhile
 
 from vera_retriever.documents.structure.blocks import Block, Style, style_of
-from vera_retriever.documents.structure.clauses import clause_heading, run_in_headings, run_in_title
+from vera_retriever.documents.structure.clauses import (
+    clause_heading,
+    has_dotted_number,
+    run_in_headings,
+    run_in_title,
+)
 from vera_retriever.documents.structure.heading import (
     ASIDE,
     LONGEST,
@@ -31,6 +36,8 @@ from vera_retriever.text.numbering import DECIMAL, leading_number
 from vera_retriever.text.sentences import ends_clause, ends_sentence
 
 _MARKS = re.compile(r"#{1,6}(?=\s)")
+_BROKEN_OFF = re.compile(r" (the|and|or|of)$|^.{45,} (to|with|for|by)$", re.IGNORECASE)
+_SIGNED = re.compile(r"(?<!\w)/s/|^by:", re.IGNORECASE)
 _CONTENTS = re.compile(r"(tableof)?contents|index|inhalt(sverzeichnis)?|sommaire|目[录錄次]")
 
 
@@ -88,6 +95,7 @@ def _standing_alone(
         not after
         or len(block.rows) > (6 if after[0].kind == "table" else 3)
         or len(block.text) > LONGEST + 120
+        or any(map(has_dotted_number, block.rows[1:]))
     ):
         return None
     text = _title_among(block.rows)
@@ -110,7 +118,9 @@ def _standing_alone(
     if SIGNATURES.match(text):
         return Heading(*place, "" if len(text) > 16 else text, style, reach="signatures")
     is_statement = _table_follows(after) and not first.span and (block.opens_page or style.centred)
-    if len(text) > 160 and not is_statement:
+    if len(text) > 160 and not (is_statement or _is_bold_summary(block, after[0])):
+        return None
+    if block.ends_earlier_sentence or _leads_in(block, text):
         return None
     if marked or (body.is_larger(style) and not is_statement) or not _has_body(block, after):
         return None
@@ -122,6 +132,8 @@ def _standing_alone(
     titled = len(block.rows) == 1 and not first.span and is_title_case(text) and not ends_clause(block.text)
     if not (stands_out or (titled and text.count(" ") < 10 and after[0].is_prose and text[-1].isalpha())):
         return None
+    if _is_signatory(block, before, after):
+        return Heading(*place, "", style, reach="signatures")
     if is_statement:
         text = f"{_title_among(_repeated_lines(block))} {text}".strip()
     units = units_in(block.text) or (len(after[0].text) < 80 and units_in(after[0].text))
@@ -129,6 +141,25 @@ def _standing_alone(
         text += f" ({units})"  # They hold for every table of the section.
     heading = Heading(*place, text, style, opens_page=block.opens_page)
     return replace(heading, reach="statement") if is_statement and not style.is_larger(body) else heading
+
+
+def _is_bold_summary(block: Block, following: Block) -> bool:
+    """A sentence that heads the prose under it, as a risk factor's does."""
+    bold = all(row.bold for row in block.rows) and not following.rows[0].bold
+    return bold and following.is_prose and not block.text.isupper()
+
+
+def _leads_in(block: Block, text: str) -> bool:
+    """The start of a sentence, such as "The fees include:"."""
+    if block.text.endswith(":"):
+        return text.count(" ") > (3 if is_title_case(text) else 1)
+    return _BROKEN_OFF.search(text) is not None
+
+
+def _is_signatory(block: Block, before: Block | None, after: Sequence[Block]) -> bool:
+    """A name beside the line that is signed."""
+    near = [*([before] if before else []), *takewhile(lambda b: not b.is_prose, after[:2])]
+    return any(_SIGNED.search(row.text) for b in near if b.page is block.page for row in b.rows[-3:])
 
 
 def _repeated_lines(title: Block) -> list[Row]:

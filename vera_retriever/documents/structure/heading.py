@@ -14,8 +14,9 @@ LONGEST = 240
 PAGE_REFERENCE = re.compile(r"(\.{3}|\. \.|…|[^\W\d]\)?\.? )[ .]*\d{1,3}$")
 SIGNATURES = re.compile(r"in witness whereof|signatures?( page)?$", re.IGNORECASE)
 ASIDE = re.compile(
-    r"[(\[•☐☒☑*]|(notes?|notice|sources?|caution|warning|danger|tips?|important|or|and|by|name|title|date)(:|$)"
-    r"|see |.*(@|www\.|https?:|/s/)|(execution|confidential)\s?(copy|version|treatment.*)?$",
+    r"[(\[•●○■▪☐☒☑*]|(notes?|notice|sources?|caution|warning|danger|tips?|important|or|and)(:|$)"
+    r"|(by|name|title|date|attention|attn|tel|fax)(:|$)|see |and |.*(@|www\.|https?:|/s/)"
+    r"|(execution|confidential)\s?(copy|version|treatment.*)?$|.*(intentionally|left) blank",
     re.IGNORECASE,
 )
 PERIOD = re.compile(r"(for the|as (of|at)|((fiscal )?years?|\w+ (months|weeks)|quarters?) ended)\b.*\d", re.I)
