@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from vera_retriever.heads.score import best_heads, coverage, midpoint, random_heads, spearman, ver_scores
-from vera_retriever.model.families.base import grid_boxes
+from vera_retriever.model.geometry import grid_boxes
 from vera_retriever.pages import Box
 
 
@@ -18,7 +18,7 @@ def test_score_equals_the_papers_count_of_pixels(seed):
     shares = mask.reshape(rows, side, columns, side).mean(axis=(1, 3)).ravel()
     attention = rng.dirichlet(np.ones(rows * columns), size=4)
 
-    covered = coverage(grid_boxes(rows, columns).view(-1, 4).numpy(), boxes)
+    covered = coverage(grid_boxes(rows, columns), boxes)
 
     assert covered == pytest.approx(shares, abs=1e-5)
     assert ver_scores(attention, covered) == pytest.approx(attention @ shares / mask.mean(), abs=1e-4)

@@ -45,7 +45,7 @@ class Stock:
     def forward(self, inputs):
         """Attention as (layers, heads, tokens, tokens), and the next token's logits."""
         output = self.model(**inputs, output_attentions=True, use_cache=False, logits_to_keep=1)
-        return torch.cat(output.attentions), output.logits[0, -1]
+        return torch.cat(output.attentions), output.logits[0, -1].numpy()
 
     def generate(self, inputs, tokens):
         """The new token ids, and each step's logits and (layers, heads, patches) attention."""
@@ -61,7 +61,7 @@ class Stock:
         attention = [torch.cat([layer[:, :, -1, patches] for layer in step]) for step in output.attentions]
         return (
             output.sequences[0, inputs["input_ids"].shape[1] :].tolist(),
-            torch.cat(output.logits),
+            torch.cat(output.logits).numpy(),
             attention,
         )
 
@@ -70,7 +70,7 @@ class Stock:
 
 
 def entropies(logits):
-    return torch.distributions.Categorical(logits=logits).entropy().tolist()
+    return torch.distributions.Categorical(logits=torch.from_numpy(logits)).entropy().tolist()
 
 
 def of_heads(attention, heads):

@@ -1,13 +1,16 @@
 import os
 
+import numpy as np
 import pytest
-import torch
+from ml_dtypes import bfloat16
 from torch.testing import assert_close
 
 from vera_retriever.model.cache import FeatureCache
 from vera_retriever.model.tokens import Segment
 
-PAGE = Segment.in_sequence([1, 2, 3], features=torch.ones(1, 3, 800), boxes=torch.zeros(3, 4))
+PAGE = Segment.in_sequence(
+    [1, 2, 3], features=np.ones((1, 3, 800), np.float32), boxes=np.zeros((3, 4), np.float32)
+)
 """About 10 kB on disk."""
 
 
@@ -23,6 +26,14 @@ def test_a_stored_page_comes_back_the_same(pages, tmp_path):
     assert cache.get("document", "other") is None and cache.get("other", "key") is None
 
 
+@pytest.mark.parametrize("dtype", [np.float16, bfloat16])
+def test_narrow_features_stay_narrow(tmp_path, dtype):
+    cache, features = FeatureCache(tmp_path, 10**6), np.linspace(-9, 9, 12).reshape(1, 3, 4).astype(dtype)
+    cache.put("document", "key", Segment.in_sequence([1, 2, 3], features=features))
+    stored = cache.get("document", "key").features
+    assert stored.dtype == dtype and np.array_equal(stored, features)
+
+
 @pytest.mark.parametrize(
     "damage",
     [lambda _: b"", lambda data: data[:-9], lambda data: data[:5000] + b"\x55" + data[5001:]],
@@ -35,7 +46,7 @@ def test_a_damaged_page_is_a_miss_and_can_be_replaced(tmp_path, damage):
     path.write_bytes(damage(path.read_bytes()))
     assert cache.get("document", "key") is None
     cache.put("document", "key", PAGE)
-    assert cache.get("document", "key").features.equal(PAGE.features)
+    assert np.array_equal(cache.get("document", "key").features, PAGE.features)
 
 
 @pytest.mark.parametrize("limit", [0, 5_000, 35_000, 500_000])

@@ -4,8 +4,8 @@ import random
 from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
 import pytest
-import torch
 from PIL import Image, ImageDraw
 
 from tests.model import tiny
@@ -39,12 +39,12 @@ def test_a_painted_square_changes_exactly_the_tokens_under_it(model, shape):
     page, chance = Image.new("RGB", (width, height), "silver"), random.Random(0)
     with patches_kept_apart(model):
         plain = model.encode(page)
-        x0, y0, x1, y1 = (plain.boxes * torch.tensor([width, height, width, height])).round().T
+        x0, y0, x1, y1 = (plain.boxes * [width, height, width, height]).round().T
         for _ in range(4):
             left, top = chance.randrange(width - 40), chance.randrange(height - 40)
             painted = page.copy()
             ImageDraw.Draw(painted).rectangle((left, top, left + 39, top + 39), fill="red")
-            change = (model.encode(painted).features - plain.features).abs().amax(dim=2)
+            change = np.abs(model.encode(painted).features - plain.features).max(axis=2)
             under = (x0 < left + 40) & (x1 > left) & (y0 < top + 40) & (y1 > top)
             for level in change:
                 assert (level > 1e-4).tolist() == under.tolist()
@@ -56,15 +56,15 @@ def test_a_painted_square_changes_exactly_the_tokens_under_it(model, shape):
 )
 def test_boxes_tile_a_page_of_any_shape(model, width, height, resolution):
     boxes = model.encode(noise(model.family.image_size(width, height, resolution))).boxes
-    assert len(boxes.unique(dim=0)) == len(boxes)
+    assert len(np.unique(boxes, axis=0)) == len(boxes)
     assert (boxes.min(), boxes.max()) == (0, 1)
-    assert float((boxes[:, 2:] - boxes[:, :2]).prod(dim=1).sum()) == pytest.approx(1)
+    assert float((boxes[:, 2:] - boxes[:, :2]).prod(axis=1).sum()) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("short", ["ids", "features"])
 def test_token_counts_that_disagree_raise(model, images, pages, monkeypatch, short):
     page = pages[0]
-    faulty = {"ids": page.ids[page.ids != page.ids.mode().values], "features": page.features[:, 1:]}
+    faulty = {"ids": page.ids[page.ids != np.bincount(page.ids).argmax()], "features": page.features[:, 1:]}
     monkeypatch.setattr(model.family, "encode", lambda _: replace(page, **{short: faulty[short]}))
     with pytest.raises(ModelError, match=f"grid has {len(page.boxes)} cells"):
         model.encode(images[0])
@@ -83,6 +83,5 @@ def test_tiles_are_found_when_their_names_are_plain_text(tmp_path, tiny_folder, 
     expected = load_model(tiny_folder("idefics3"), "cpu", "float32").encode(image).boxes
     controls = "<end_of_utterance> <|im_start|> <image> <fake_token_around_image>"
     monkeypatch.setitem(tiny.CONTROL_TOKENS, "idefics3", controls)
-    assert (
-        load_model(tiny.save_tiny("idefics3", tmp_path), "cpu", "float32").encode(image).boxes.equal(expected)
-    )
+    found = load_model(tiny.save_tiny("idefics3", tmp_path), "cpu", "float32").encode(image).boxes
+    assert np.array_equal(found, expected)

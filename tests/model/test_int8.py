@@ -5,7 +5,6 @@ import sys
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image, ImageDraw
 
 from tests.model.stock import noise
@@ -32,7 +31,7 @@ def both(folder):
 
 def error(ours, theirs):
     assert ours.shape == theirs.shape
-    return (ours - theirs).norm() / theirs.norm()
+    return np.linalg.norm(np.float32(ours) - np.float32(theirs)) / np.linalg.norm(theirs)
 
 
 @pytest.mark.model
@@ -40,7 +39,9 @@ def error(ours, theirs):
 def test_a_page_without_blanks_is_the_stock_models(both, shape):
     assert len({model.family.image_size(*shape) for model in both}) == 1
     ours, theirs = (model.encode(noise(model.family.image_size(*shape), 0)) for model in both)
-    assert all(getattr(ours, name).equal(getattr(theirs, name)) for name in ("ids", "positions", "boxes"))
+    assert all(
+        np.array_equal(getattr(ours, name), getattr(theirs, name)) for name in ("ids", "positions", "boxes")
+    )
     assert error(ours.features, theirs.features) < 0.03
 
 
@@ -52,7 +53,7 @@ def test_blank_cells_are_left_out_and_the_rest_keep_their_places(both, backgroun
     ImageDraw.Draw(image).point((0, 255), "grey")
     ours, theirs = (model.encode(image) for model in both)
     assert (ours.boxes * 8).tolist() == [[4, 1, 5, 2], [5, 1, 6, 2], [0, 7, 1, 8]]
-    assert ours.ids.equal(theirs.ids[ours.positions[0]]) and ours.extent == theirs.extent
+    assert np.array_equal(ours.ids, theirs.ids[ours.positions[0]]) and ours.extent == theirs.extent
     kept = [theirs.boxes.tolist().index(box) for box in ours.boxes.tolist()]
     assert error(ours.features, theirs.features[:, kept]) < 0.1
     quick, exact = (model.read_pages([ours]) for model in both)
@@ -80,7 +81,7 @@ def test_the_decoder_reads_and_resumes_as_the_stock_one_does(both, depth, masked
 
     ours, theirs = map(read, both)
     assert len(ours.context.keys) == len(theirs.context.keys) == (depth or 4)
-    assert ours.context.is_patch.equal(theirs.context.is_patch)
+    assert np.array_equal(ours.context.is_patch, theirs.context.is_patch)
     assert error(ours.attention, theirs.attention) < 0.15
     assert ours.logits is theirs.logits is None if depth else error(ours.logits, theirs.logits) < 0.15
 
@@ -88,19 +89,20 @@ def test_the_decoder_reads_and_resumes_as_the_stock_one_does(both, depth, masked
 @pytest.mark.model
 def test_conversations_are_written_as_the_processor_writes_them(both):
     messages = [("system", ["Be brief."]), ("user", ["Why?"]), ("assistant", ["So."]), ("user", ["And?"])]
-    ours, theirs = (torch.cat([s.ids for s in model.prompter.conversation(messages)]) for model in both)
-    assert ours.equal(theirs) and both[0].stop_tokens == both[1].stop_tokens
+    ours, theirs = (np.concatenate([s.ids for s in model.prompter.conversation(messages)]) for model in both)
+    assert np.array_equal(ours, theirs) and both[0].stop_tokens == both[1].stop_tokens
 
 
 @pytest.mark.model
-def test_it_runs_without_transformers(folder):
+def test_it_runs_without_torch_or_transformers(folder):
     program = f"""
 import sys
-sys.modules["transformers"] = None
-import vera_retriever.vision.heads
+sys.modules["torch"] = sys.modules["transformers"] = None
+import numpy, PIL.Image, vera_retriever.vision.heads
 from vera_retriever.model.loading import load_model
 model = load_model({str(folder)!r}, "cpu")
-print(model.read([model.prompter.opening]).logits.isfinite().all().item())
+seen = model.read([model.encode(PIL.Image.new("RGB", (128, 128)))], heads=model.all_heads)
+print(numpy.isfinite(seen.logits).all() and numpy.allclose(seen.attention.sum(axis=-1), 1))
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.stdout == "True\n" and not result.stderr, result.stderr

@@ -4,6 +4,7 @@ import copy
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
+import numpy as np
 import pytest
 import torch
 from PIL import Image
@@ -36,7 +37,7 @@ def test_probe_equals_eager_attention(model, stock, images, pages, chosen):
     attention = stock.forward(inputs)[0].flatten(0, 1)[..., stock.patches(inputs)]
     prompt = model.prompter.question(QUESTION)
     segments = [model.prompter.opening, *(pages[n] for n in chosen), prompt.segment]
-    assert torch.cat([segment.ids for segment in segments]).tolist() == inputs["input_ids"][0].tolist()
+    assert np.concatenate([segment.ids for segment in segments]).tolist() == inputs["input_ids"][0].tolist()
 
     seen = probe(model, model.read_pages(segments[1:-1]), QUESTION, model.all_heads)
 
@@ -114,7 +115,7 @@ def test_masked_heads_equal_a_model_without_their_output(model, stock, images, p
     segments = [model.prompter.opening, *pages, model.prompter.question(QUESTION).segment]
 
     assert_close(model.read(segments, masked=masked).logits, logits[0], rtol=0, atol=1e-3)
-    assert (model.read(segments).logits - logits[0]).abs().max() > 0.1
+    assert np.abs(model.read(segments).logits - logits[0]).max() > 0.1
     assert greedy(model, segments, None, 4, masked=masked) == expected
 
 

@@ -5,6 +5,7 @@ import tomllib
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from packaging.requirements import Requirement
@@ -65,6 +66,28 @@ def test_a_gpu_that_gives_memory_but_cannot_compute_is_passed_over(monkeypatch, 
         Backend.choose("meta")
 
 
+@pytest.mark.parametrize(
+    ("platform", "build", "driver", "text", "vision"),
+    [
+        ("linux", "2.14.1", None, "cpu", "cpu"),
+        ("linux", "2.14.1", "nvidia-smi", "gpu", "gpu"),
+        ("linux", "2.14.1+xpu", None, "cpu", "gpu"),
+        ("darwin", "2.14.1", None, "cpu", "gpu"),
+    ],
+)
+def test_torch_is_asked_for_a_gpu_wherever_there_may_be_one(
+    monkeypatch, platform, build, driver, text, vision
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(Backend, "choose", lambda _: Backend(torch.device("cuda"), torch.bfloat16))
+        patch.setattr("sys.platform", platform)
+        patch.setattr(loading, "version", lambda _: build)
+        patch.setattr("shutil.which", lambda _: driver)
+        patch.setattr(Path, "exists", lambda _: False)
+        chosen = ["cpu" if loading.is_processor(None, any_gpu=each) else "gpu" for each in (False, True)]
+    assert chosen == [text, vision]
+
+
 @pytest.mark.model
 def test_pages_encoded_on_one_machine_serve_another(tiny_folder, monkeypatch):
     def load_on(device, dtype, **options):
@@ -75,4 +98,4 @@ def test_pages_encoded_on_one_machine_serve_another(tiny_folder, monkeypatch):
     assert there is not here and there.identity == here.identity
     image = noise(here.family.image_size(595, 842, 128), 0)
     theirs, ours = (here.read_pages([model.encode(image)]).keys[-1] for model in (there, here))
-    assert (theirs - ours).norm() / ours.norm() < 0.1
+    assert np.linalg.norm(theirs - ours) / np.linalg.norm(ours) < 0.1

@@ -1,5 +1,4 @@
 import pytest
-import torch
 
 from vera_retriever.errors import UsageError
 from vera_retriever.model.tokens import Segment
@@ -55,7 +54,7 @@ def test_a_conversation_keeps_its_turns_and_images_in_order(model, pages):
 def test_an_image_token_outside_an_image_is_not_a_patch(model, stock, pages):
     stray = Segment.in_sequence([stock.model.config.image_token_id])
     reading = model.read([stray], model.read_pages(pages[:1]), heads=[(0, 0)])
-    assert reading.patch_attention.shape == torch.Size([1, 1, len(pages[0].boxes)])
+    assert reading.patch_attention.shape == (1, 1, len(pages[0].boxes))
 
 
 def test_only_the_user_may_send_images(model, pages):

@@ -1,5 +1,6 @@
 """SmolVLM-256M with its real weights, tokenizer and chat template."""
 
+import numpy as np
 import pytest
 import torch
 from PIL import Image, ImageDraw, ImageFont
@@ -82,7 +83,8 @@ def test_8_bits_see_the_page_and_give_the_answer(exact, page, encoded):
     ours = quick.encode(page)
     kept = [encoded.boxes.tolist().index(box) for box in ours.boxes.tolist()]
     assert len(kept) < len(encoded.boxes) / 2 and ours.extent == encoded.extent
-    assert torch.cosine_similarity(ours.features.float(), encoded.features[:, kept], dim=-1).mean() > 0.93
+    both = torch.tensor(np.stack([np.float32(ours.features), encoded.features[:, kept]]))
+    assert torch.cosine_similarity(*both, dim=-1).mean() > 0.93
     question = quick.prompter.question(QUESTION).segment
     assert "Golden Eagle" in "".join(Reply(quick, [question], quick.read_pages([ours]), max_tokens=12))
     assert quick.stop_tokens == exact.stop_tokens
@@ -92,7 +94,7 @@ def test_8_bits_attend_to_passages_as_the_stock_model_does(exact):
     def log_shares(model):
         prompt = model.prompter.question(QUESTION, LINES * 2, after_pages=False)
         seen = model.read([prompt.segment], heads=model.all_heads, readers=[LAST_TOKEN, prompt.question])
-        logs = torch.stack([seen.attention[..., tokens].sum(dim=-1) for tokens in prompt.passages]).log()
-        return (logs - logs.mean(dim=0)).flatten()
+        logs = np.log([seen.attention[..., tokens].sum(axis=-1) for tokens in prompt.passages])
+        return (logs - logs.mean(axis=0)).flatten()
 
-    assert torch.corrcoef(torch.stack([log_shares(load_model(NAME, "cpu")), log_shares(exact)]))[0, 1] > 0.99
+    assert np.corrcoef(log_shares(load_model(NAME, "cpu")), log_shares(exact))[0, 1] > 0.99

@@ -21,7 +21,7 @@ from vera_retriever.heads.calibration import attend_with_each
 from vera_retriever.heads.score import random_heads
 from vera_retriever.model.backend import Backend
 from vera_retriever.model.checkpoint import Checkpoint
-from vera_retriever.model.families.base import whole_cells
+from vera_retriever.model.geometry import whole_cells
 from vera_retriever.search.request import check_request
 from vera_retriever.settings import SearchMethod
 from vera_retriever.units.patches import PatchWeights

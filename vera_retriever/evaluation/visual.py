@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 import transformers
 from PIL.Image import Image
@@ -11,7 +12,7 @@ from torch import Tensor
 from vera_retriever.errors import ModelError
 from vera_retriever.model.backend import Backend
 from vera_retriever.model.checkpoint import Checkpoint, load_processor, load_weights
-from vera_retriever.model.families.base import grid_boxes
+from vera_retriever.model.geometry import grid_boxes
 from vera_retriever.model.loading import shared
 from vera_retriever.units.patches import PatchWeights
 
@@ -23,7 +24,7 @@ class EmbeddedPage(NamedTuple):
     vectors: Tensor
     """(tokens, width) unit vectors."""
     is_patch: Tensor
-    boxes: Tensor
+    boxes: np.ndarray
     """(patches, 4), as fractions of the page."""
 
 
@@ -64,7 +65,7 @@ class LateInteraction(_ImageRetriever):
             raise ModelError(
                 f"The processor made {is_patch.sum()} image tokens for {rows} x {columns} patches."
             )
-        return EmbeddedPage(self._embed(inputs), is_patch, grid_boxes(rows, columns).view(-1, 4))
+        return EmbeddedPage(self._embed(inputs), is_patch, grid_boxes(rows, columns))
 
     def embed_question(self, question: str) -> Tensor:
         return self._embed(self._inputs(text=[question]))
@@ -81,7 +82,7 @@ class SingleVector(_ImageRetriever):
     @torch.inference_mode()
     def embed_page(self, image: Image) -> EmbeddedPage:
         vector = _unit(self._model.get_image_features(**self._inputs(images=[image])))
-        return EmbeddedPage(vector, torch.tensor([True]), grid_boxes(1, 1).view(-1, 4))
+        return EmbeddedPage(vector, torch.tensor([True]), grid_boxes(1, 1))
 
     @torch.inference_mode()
     def embed_question(self, question: str) -> Tensor:
@@ -103,7 +104,7 @@ def page_scores(question: Tensor, pages: Sequence[EmbeddedPage]) -> list[float]:
 def patch_map(question: Tensor, page: EmbeddedPage) -> PatchWeights:
     """Each patch's best match among the question's vectors, from 0 to 1."""
     best = (question @ page.vectors[page.is_patch].T).amax(dim=0)
-    return PatchWeights(page.boxes.numpy(), (best.numpy() + 1) / 2)
+    return PatchWeights(page.boxes, (best.numpy() + 1) / 2)
 
 
 def _unit(output: Any) -> Tensor:

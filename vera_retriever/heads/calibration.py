@@ -86,10 +86,7 @@ def score_example(models: Models, example: Example) -> np.ndarray:
     probes = models.heads.probe(views, example.question, model.all_heads)
     attention = np.concatenate([np.stack([seen.at_moment, seen.at_question]) for seen in probes], axis=-1)
     covered = np.concatenate(
-        [
-            coverage(models.encoder.features(v).boxes.numpy(), example.evidence.get(v.page.number, ()))
-            for v in views
-        ]
+        [coverage(models.encoder.features(v).boxes, example.evidence.get(v.page.number, ())) for v in views]
     )
     return ver_scores(attention, covered).reshape(2, model.layers, model.heads_per_layer)
 

@@ -43,8 +43,7 @@ def find_ocr_heads(models: Models, progress: Progress = silent) -> list[Head]:
         for question, key in needles:
             boxes = locate(document.pages, [key])
             on_key = [
-                coverage(models.encoder.features(v).boxes.numpy(), boxes.get(v.page.number, ())) > 0
-                for v in views
+                coverage(models.encoder.features(v).boxes, boxes.get(v.page.number, ())) > 0 for v in views
             ]
             prompt, answer = model.prompter.question(question).segment, model.prompter.plain(" " + key)
             # Each token of the answer is chosen at the token before it.
@@ -52,8 +51,8 @@ def find_ocr_heads(models: Models, progress: Progress = silent) -> list[Head]:
             reading = model.read(
                 [prompt, answer], models.contexts.read(views), heads=model.all_heads, readers=readers
             )
-            at_key = reading.patch_attention.numpy()[..., np.concatenate(on_key)]
-            hits += (at_key.max(axis=-1) == reading.attention.numpy().max(axis=-1)).sum(axis=0)
+            at_key = reading.patch_attention[..., np.concatenate(on_key)]
+            hits += (at_key.max(axis=-1) == reading.attention.max(axis=-1)).sum(axis=0)
             weight += at_key.sum(axis=(0, 2))
     # Weight on the key, always below 1 here, only breaks ties.
     scores = hits + weight / (weight.max() + 1)

@@ -94,7 +94,7 @@ def _encode(task: _Task, encoder: PageEncoder) -> _Done:
     for page in task.pages:
         view = PageView(task.record.digest, page, lambda: task.pdf)
         if entry_name(key := encoder.cache_key(view)) not in task.cached:
-            encoded[key] = Segment(**{name: part.cpu() for name, part in vars(encoder.encode(view)).items()})
+            encoded[key] = encoder.encode(view)
     return _Done(task.record, len(task.pages), encoded)
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface
@@ -34,6 +35,12 @@ def passing(run: DecoderPass) -> Iterator[None]:
             yield
     finally:
         _current.reset(token)
+
+
+def weigh(queries: Tensor, keys: Tensor, scale: float, future: np.ndarray) -> np.ndarray:
+    scores = (queries.float() * scale) @ keys.float().mT
+    scores.masked_fill_(torch.from_numpy(future).to(scores.device), -torch.inf)
+    return scores.softmax(dim=-1).cpu().numpy()
 
 
 def _attend_in(

@@ -6,14 +6,12 @@ import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from safetensors import SafetensorError
+import numpy as np
+from safetensors import SafetensorError, deserialize
+from safetensors.numpy import save
 
-# Torch is imported only where tensors are, so that deleting a document does not wait for it.
-if TYPE_CHECKING:
-    from vera_retriever.model.tokens import Segment
-
+from vera_retriever.model.tokens import Segment
 
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -31,12 +29,8 @@ class FeatureCache:
         self._room = 0
         """Bytes that this process may write before it measures the folder again."""
 
-    def get(self, digest: str, key: str) -> "Segment | None":
+    def get(self, digest: str, key: str) -> Segment | None:
         """The page stored under `key`; None if it is missing or damaged."""
-        from safetensors.torch import load
-
-        from vera_retriever.model.tokens import Segment
-
         path = self._path(digest, key)
         with suppress(OSError, SafetensorError):
             stored = path.read_bytes()
@@ -44,13 +38,11 @@ class FeatureCache:
             if stored[:CHECKSUM_BYTES] == hashlib.sha256(body).digest():
                 with suppress(OSError):
                     os.utime(path)
-                return Segment(**load(body))
+                return Segment(**{name: _array(**view) for name, view in deserialize(body)})
         return None
 
-    def put(self, digest: str, key: str, page: "Segment") -> None:
-        from safetensors.torch import save
-
-        body = save({name: tensor.cpu().contiguous() for name, tensor in vars(page).items()})
+    def put(self, digest: str, key: str, page: Segment) -> None:
+        body = save({name: np.ascontiguousarray(array) for name, array in vars(page).items()})
         if len(body) > self._limit:
             return
         path = self._path(digest, key)
@@ -92,3 +84,11 @@ class FeatureCache:
             used -= status.st_size
             with suppress(OSError):
                 path.parent.rmdir()
+
+
+def _array(dtype: str, shape: list[int], data: bytes) -> np.ndarray:
+    """As `safetensors.numpy.load` would, were it not for bfloat16."""
+    from ml_dtypes import bfloat16
+
+    kinds = {"I64": np.int64, "F32": np.float32, "F16": np.float16, "BF16": bfloat16}
+    return np.frombuffer(data, kinds[dtype]).reshape(shape)

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-import torch
 
 from vera_retriever.model.generation import decode_greedily
 from vera_retriever.model.tokens import Context, Head
-from vera_retriever.model.vlm import LAST_TOKEN, VisionLanguageModel, depth_of
+from vera_retriever.model.vlm import LAST_TOKEN, VisionLanguageModel, depth_of, softmax
 
 
 @dataclass(frozen=True)
@@ -46,16 +45,21 @@ def probe(
     prompt = model.prompter.question(question)
     readers = (LAST_TOKEN, prompt.question)
     reading = model.read([prompt.segment], context, depth=depth_of(heads), heads=heads, readers=readers)
-    at_moment, at_question = reading.patch_attention.numpy()
+    at_moment, at_question = reading.patch_attention
     if trigger is None:
         return Probe(at_moment, at_question)
     steps = islice(decode_greedily(model, [prompt.segment], context, heads=heads), trigger.max_tokens)
     highest, moment = -1.0, 0
     for step, (_, reading) in enumerate(steps):
         assert reading.logits is not None
-        entropy = float(torch.special.entr(reading.logits.softmax(dim=-1)).sum())
+        entropy = _entropy(reading.logits)
         if entropy > highest:
-            highest, moment, at_moment = entropy, step, reading.patch_attention[0].numpy()
+            highest, moment, at_moment = entropy, step, reading.patch_attention[0]
         if entropy > trigger.threshold:
             break
     return Probe(at_moment, at_question, moment)
+
+
+def _entropy(logits: np.ndarray) -> float:
+    chances = softmax(logits)
+    return -float(chances @ np.log(chances.clip(min=1e-30)))

@@ -87,7 +87,7 @@ class Prompter:
         return Segment.in_sequence(self._tokenize(text).ids)
 
     def decode(self, ids: Sequence[int]) -> str:
-        return self._tokenizer.decode(list(ids), skip_special_tokens=False)
+        return self._tokenizer.decode(list(map(int, ids)), skip_special_tokens=False)
 
     def _as_text(self, text: str) -> str:
         """Break up anything that would be read as a control token, such as `<image>`."""

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from PIL.Image import Image
 from tokenizers import Tokenizer
-from torch import Tensor
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from vera_retriever.errors import ModelError
-from vera_retriever.model.attention import IMPLEMENTATION, passing
+from vera_retriever.model.attention import IMPLEMENTATION, passing, weigh
 from vera_retriever.model.backend import Backend, input_device, model_lock, using_device
 from vera_retriever.model.checkpoint import Checkpoint, Report, hub_options, load_processor, load_weights
-from vera_retriever.model.families import Family, family_of
+from vera_retriever.model.families import family_of
+from vera_retriever.model.families.base import Family
 from vera_retriever.model.prompts import Prompter
 from vera_retriever.model.tokens import Segment
 from vera_retriever.model.vlm import DecoderPass, VisionLanguageModel
@@ -27,7 +27,7 @@ class StockModel(VisionLanguageModel):
 
     def __init__(self, model: Any, processor: Any, identity: str) -> None:
         """Takes over `model`."""
-        self.family = family_of(identity, model.config.model_type)(model.eval(), processor)
+        self.family = family_of(model.config.model_type)(model.eval(), processor)
         # A copy, since the processor sets its own to pad and truncate.
         tokenizer = Tokenizer.from_str(processor.tokenizer.backend_tokenizer.to_str())
         render = partial(processor.apply_chat_template, add_generation_prompt=True, tokenize=False)
@@ -71,7 +71,6 @@ class StockModel(VisionLanguageModel):
     def encode(self, image: Image) -> Segment:
         with self._running():
             page = self.family.encode(image)
-            page = replace(page, features=page.features.cpu())
         counts = int((page.ids == self._image_token).sum()), page.features.shape[1]
         if any(count != len(page.boxes) for count in counts):
             raise ModelError(
@@ -81,27 +80,33 @@ class StockModel(VisionLanguageModel):
         return page
 
     def _decode(
-        self, segments: Sequence[Segment], ids: Tensor, positions: Tensor, is_patch: Tensor, run: DecoderPass
-    ) -> Tensor | None:
+        self,
+        segments: Sequence[Segment],
+        ids: np.ndarray,
+        positions: np.ndarray,
+        is_patch: np.ndarray,
+        run: DecoderPass,
+    ) -> np.ndarray | None:
         logits = None
         with self._running():
             with passing(run):
                 inputs = self._decoder_inputs(segments, ids, positions, is_patch)
                 hidden = self.family.decoder(**inputs, use_cache=False).last_hidden_state
-                logits = self._model.lm_head(hidden[0, -1]).float().cpu()
-            run.read_heads()
+                logits = self._model.lm_head(hidden[0, -1]).float().cpu().numpy()
+            run.read_heads(weigh)
         return logits
 
     def _decoder_inputs(
-        self, segments: Sequence[Segment], ids: Tensor, positions: Tensor, is_patch: Tensor
+        self, segments: Sequence[Segment], ids: np.ndarray, positions: np.ndarray, is_patch: np.ndarray
     ) -> dict[str, Any]:
         embed = self._model.get_input_embeddings()
-        embeddings = embed(ids.to(input_device(embed)))
-        is_patch, deeper = is_patch.to(embeddings.device), None
-        if images := [segment.features.to(embeddings) for segment in segments if len(segment.boxes)]:
-            features = torch.cat(images, dim=1)
-            embeddings[is_patch], deeper = features[0], features[1:]
-        inputs = self.family.decoder_inputs(positions.to(embeddings.device), is_patch, deeper)
+        embeddings = embed(torch.tensor(ids, device=input_device(embed)))
+        on_device = partial(torch.tensor, device=embeddings.device)
+        patches, deeper = on_device(is_patch), None
+        if images := [segment.features for segment in segments if len(segment.boxes)]:
+            features = on_device(np.concatenate(images, axis=1, dtype=np.float32)).to(embeddings)
+            embeddings[patches], deeper = features[0], features[1:]
+        inputs = self.family.decoder_inputs(on_device(positions), patches, deeper)
         return inputs | {"inputs_embeds": embeddings[None]}
 
     @contextmanager

@@ -1,9 +1,7 @@
 """The small text models: an embedder for the shortlist and a cross-encoder for sentences."""
 
-import shutil
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -11,7 +9,7 @@ from tokenizers import Tokenizer
 
 from vera_retriever.model.checkpoint import Checkpoint, Report
 from vera_retriever.model.int8.bert import Int8Bert, Output, is_convertible
-from vera_retriever.model.loading import shared
+from vera_retriever.model.loading import is_processor, shared
 
 
 class TextModel(Protocol):
@@ -90,19 +88,8 @@ def open_text_model(
     checkpoint = Checkpoint.find(name)
     checkpoint.fetch_small_files()
     checkpoint.fetch_weights(report)
-    if dtype == "auto" and is_convertible(checkpoint) and _is_processor(device):
+    if dtype == "auto" and is_convertible(checkpoint) and is_processor(device):
         return Int8Bert(checkpoint, output, report)
     from vera_retriever.model.stock_text import StockTextModel
 
     return StockTextModel(checkpoint, output, device, dtype)
-
-
-def _is_processor(device: str | None) -> bool:
-    """Torch takes seconds to import, so it is asked only where there is an NVIDIA or AMD GPU's driver."""
-    if device is not None:
-        return device == "cpu"
-    if not (shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists() or Path("/dev/kfd").exists()):
-        return True
-    from vera_retriever.model.backend import Backend
-
-    return Backend.choose().device.type == "cpu"

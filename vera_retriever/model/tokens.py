@@ -2,30 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-import torch
-from torch import Tensor
+import numpy as np
 
 Head = tuple[int, int]
 """(layer, head), both from 0."""
+
+States = Any
+"""An array of the runtime that made it, which only that runtime computes with: on a GPU, it stays there."""
 
 
 @dataclass(frozen=True)
 class Segment:
     """Text or one encoded image, ready for the decoder."""
 
-    ids: Tensor
+    ids: np.ndarray
     """(tokens,)"""
-    positions: Tensor
+    positions: np.ndarray
     """(3, tokens): time, row and column, from 0. Text has the same number on all three."""
-    features: Tensor = field(default_factory=lambda: torch.empty(0, 0, 0))
+    features: np.ndarray = field(default_factory=lambda: np.empty((0, 0, 0), np.float32))
     """(levels, patches, width): level 0 is the input embedding; the rest are added after the first layers."""
-    boxes: Tensor = field(default_factory=lambda: torch.empty(0, 4))
+    boxes: np.ndarray = field(default_factory=lambda: np.empty((0, 4), np.float32))
     """(patches, 4): x0, y0, x1, y1 of each patch, as fractions of the image."""
 
     @classmethod
-    def in_sequence(cls, ids: Sequence[int], **image: Tensor) -> "Segment":
-        return cls(torch.tensor(ids, dtype=torch.long), torch.arange(len(ids)).expand(3, -1), **image)
+    def in_sequence(cls, ids: Sequence[int], **image: np.ndarray) -> "Segment":
+        return cls(np.array(ids, np.int64), np.tile(np.arange(len(ids)), (3, 1)), **image)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -40,10 +43,10 @@ class Segment:
 class Context:
     """The keys and values of what the decoder has read. Never changed, so any thread may resume from it."""
 
-    keys: tuple[Tensor, ...] = ()
+    keys: tuple[States, ...] = ()
     """For each layer that was run, (1, key heads, tokens, width)."""
-    values: tuple[Tensor, ...] = ()
-    is_patch: Tensor = field(default_factory=lambda: torch.empty(0, dtype=torch.bool))
+    values: tuple[States, ...] = ()
+    is_patch: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
     """(tokens,): which tokens are image patches."""
     position: int = 0
     """Where the next token goes."""
@@ -53,4 +56,4 @@ class Context:
 
     @property
     def nbytes(self) -> int:
-        return sum(tensor.nbytes for tensor in (*self.keys, *self.values))
+        return sum(states.nbytes for states in (*self.keys, *self.values))

@@ -1,17 +1,16 @@
 """A vision-language model, run in two halves: the vision tower, then the decoder from any context."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-import torch
+import numpy as np
 from PIL.Image import Image
-from torch import Tensor
 
 from vera_retriever.errors import UsageError
 from vera_retriever.model.prompts import Prompter
-from vera_retriever.model.tokens import Context, Head, Segment
+from vera_retriever.model.tokens import Context, Head, Segment, States
 
 LAST_TOKEN = slice(-1, None)
 
@@ -21,13 +20,13 @@ class Reading:
     """The result of one run of the decoder."""
 
     context: Context
-    attention: Tensor
+    attention: np.ndarray
     """(readers, heads, tokens): float32 weights over every token of `context`."""
-    logits: Tensor | None
+    logits: np.ndarray | None
     """For the next token; None if the run stopped early."""
 
     @property
-    def patch_attention(self) -> Tensor:
+    def patch_attention(self) -> np.ndarray:
         """(readers, heads, patches), in the order of the pages' boxes."""
         return self.attention[..., self.context.is_patch]
 
@@ -43,36 +42,38 @@ class DecoderPass:
     readers: Sequence[slice]
     """Runs of the new tokens; the attention of each run is averaged."""
     masked: Sequence[Head]
-    keys: list[Tensor] = field(default_factory=list)
-    values: list[Tensor] = field(default_factory=list)
-    attention: Tensor | None = None
+    keys: list[States] = field(default_factory=list)
+    values: list[States] = field(default_factory=list)
+    attention: np.ndarray | None = None
     """(readers, heads, all tokens), once the heads are read."""
-    _queries: dict[int, tuple[Tensor, float]] = field(default_factory=dict)
+    _queries: dict[int, tuple[States, float]] = field(default_factory=dict)
 
     def note(
-        self, layer: int, query: Tensor, keys: Tensor, values: Tensor, scale: float | None = None
+        self, layer: int, query: States, keys: States, values: States, scale: float | None = None
     ) -> None:
         """Takes a layer's new queries and all its keys and values: (1, heads, tokens, width), rotated."""
         self.keys.append(keys)
         self.values.append(values)
         if any(at == layer for at, _ in self.heads):
-            rows = torch.cat([query[0, :, reader] for reader in self.readers], dim=1)
-            self._queries[layer] = rows, scale or query.shape[-1] ** -0.5
+            rows = np.concatenate(self._reading_tokens()) - len(self.context)
+            self._queries[layer] = query[0][:, rows.tolist()], scale or query.shape[-1] ** -0.5
 
-    def read_heads(self) -> None:
-        places = torch.arange(self.keys[0].shape[2])
-        own = [places[len(self.context) :][reader] for reader in self.readers]
-        future = places > torch.cat(own)[:, None]
-        seen: dict[Head, Tensor] = {}
+    def read_heads(self, weigh: Callable[[States, States, float, np.ndarray], np.ndarray]) -> None:
+        """`weigh` is the runtime's softmax of scaled queries on keys, without the keys that a mask names."""
+        own, tokens = self._reading_tokens(), self.keys[0].shape[2]
+        future = np.arange(tokens) > np.concatenate(own)[:, None]
+        ends = np.cumsum([len(run) for run in own])[:-1]
+        self.attention = np.empty((len(own), len(self.heads), tokens), np.float32)
         for layer, (queries, scale) in self._queries.items():
-            keys, heads = self.keys[layer][0], [head for at, head in self.heads if at == layer]
+            places = [place for place, (at, _) in enumerate(self.heads) if at == layer]
+            keys, heads = self.keys[layer][0], [self.heads[place][1] for place in places]
             shared = [head // (len(queries) // len(keys)) for head in heads]
-            scores = (queries[heads].float() * scale) @ keys[shared].float().mT
-            weights = scores.masked_fill_(future.to(scores.device), -torch.inf).softmax(dim=-1)
-            means = torch.stack([run.mean(dim=1) for run in weights.split(list(map(len, own)), dim=1)], dim=1)
-            seen |= dict(zip([(layer, head) for head in heads], means.cpu(), strict=True))
-        nothing = torch.empty(len(own), 0, len(places))
-        self.attention = torch.stack([seen[head] for head in self.heads], dim=1) if seen else nothing
+            weights = weigh(queries[heads], keys[shared], scale, future)
+            self.attention[:, places] = [run.mean(axis=1) for run in np.split(weights, ends, axis=1)]
+
+    def _reading_tokens(self) -> list[np.ndarray]:
+        new = np.arange(len(self.context), self.keys[0].shape[2])
+        return [new[reader] for reader in self.readers]
 
 
 class Sight(Protocol):
@@ -132,7 +133,7 @@ class VisionLanguageModel(ABC):
             masked: heads whose output is zeroed.
         """
         context = context or Context()
-        ids = torch.cat([segment.ids for segment in segments])
+        ids = np.concatenate([segment.ids for segment in segments])
         position, positions = context.position, []
         for segment in segments:
             positions.append(segment.positions + position)
@@ -141,11 +142,11 @@ class VisionLanguageModel(ABC):
             raise UsageError(
                 f"The prompt takes {position} tokens; the model's limit is {self.context_length}."
             )
-        is_patch = torch.cat([(s.ids == self._image_token) & bool(len(s.boxes)) for s in segments])
+        is_patch = np.concatenate([(s.ids == self._image_token) & bool(len(s.boxes)) for s in segments])
         run = DecoderPass(context, depth, heads, readers, masked)
-        logits = self._decode(segments, ids, torch.cat(positions, dim=1), is_patch, run)
+        logits = self._decode(segments, ids, np.hstack(positions), is_patch, run)
         assert run.attention is not None
-        is_patch = torch.cat([context.is_patch, is_patch])
+        is_patch = np.concatenate([context.is_patch, is_patch])
         return Reading(Context(tuple(run.keys), tuple(run.values), is_patch, position), run.attention, logits)
 
     def read_pages(
@@ -156,11 +157,21 @@ class VisionLanguageModel(ABC):
 
     @abstractmethod
     def _decode(
-        self, segments: Sequence[Segment], ids: Tensor, positions: Tensor, is_patch: Tensor, run: DecoderPass
-    ) -> Tensor | None:
+        self,
+        segments: Sequence[Segment],
+        ids: np.ndarray,
+        positions: np.ndarray,
+        is_patch: np.ndarray,
+        run: DecoderPass,
+    ) -> np.ndarray | None:
         """Note each layer in `run`, have it read its heads, and return the logits if every layer ran."""
 
 
 def depth_of(heads: Sequence[Head]) -> int:
     """How many layers must run for `heads` to be read."""
     return max(layer for layer, _ in heads) + 1
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from vera_retriever.model.checkpoint import Checkpoint
-from vera_retriever.model.families import family_of
+from vera_retriever.model.families import check_family
 from vera_retriever.model.probe import EntropyTrigger, Probe, probe
 from vera_retriever.model.profiles import HeadProfile, check_heads, find_profile
 from vera_retriever.model.tokens import Head
@@ -35,7 +35,7 @@ class HeadReader:
 
     def check(self) -> None:
         """Refuse an unsupported model or an unfit profile, without loading any weights."""
-        family_of(self._checkpoint.name, self._checkpoint.model_type)
+        check_family(self._checkpoint.name, self._checkpoint.model_type)
         if not isinstance(self._settings.heads, list):
             self._profile  # noqa: B018
 
@@ -108,9 +108,7 @@ class HeadReader:
         prompt = self._model.prompter.question(question, texts, after_pages=False)
         readers = LAST_TOKEN, prompt.question
         seen = self._model.read([prompt.segment], depth=depth_of(heads), heads=heads, readers=readers)
-        return np.stack(
-            [seen.attention[..., tokens].sum(dim=-1).numpy() for tokens in prompt.passages], axis=-1
-        )
+        return np.stack([seen.attention[..., tokens].sum(axis=-1) for tokens in prompt.passages], axis=-1)
 
     @property
     def _model(self) -> VisionLanguageModel:
@@ -144,4 +142,4 @@ class HeadReader:
         return heads
 
     def _patches(self, view: PageView) -> np.ndarray:
-        return self._contexts.encoder.features(view).boxes.numpy()
+        return self._contexts.encoder.features(view).boxes

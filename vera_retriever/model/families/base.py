@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+import numpy as np
 import torch
 from PIL.Image import Image
 from torch import Tensor, nn
@@ -44,15 +45,6 @@ class Family(ABC):
         """The decoder's keywords, from (3, tokens) positions and the feature levels after the first."""
 
 
-def grid_boxes(rows: int, columns: int) -> Tensor:
-    """(rows, columns, 4): the box of each cell, as fractions of the whole grid."""
-    y, x = torch.meshgrid(torch.arange(rows), torch.arange(columns), indexing="ij")
-    return torch.stack([x / columns, y / rows, (x + 1) / columns, (y + 1) / rows], dim=-1)
-
-
-def whole_cells(width: float, height: float, resolution: int, cell: int) -> tuple[int, int]:
-    """The page scaled to `resolution`, with each side stretched, or squeezed a little, to whole cells."""
-    cells_per_unit = resolution / max(width, height) / cell
-    # Plain rounding would squeeze A4 to one tile's width, where its print cannot be read.
-    columns, rows = (max(int(side * cells_per_unit + 0.75), 1) for side in (width, height))
-    return columns * cell, rows * cell
+def as_features(levels: Tensor) -> np.ndarray:
+    """Off the device, and no wider than they were. NumPy has no bfloat16; float16 holds the same digits."""
+    return (levels.half() if levels.dtype == torch.bfloat16 else levels).cpu().numpy()

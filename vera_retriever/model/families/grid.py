@@ -2,12 +2,14 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from PIL.Image import Image
 from torch import Tensor, nn
 
 from vera_retriever.model.backend import input_device
-from vera_retriever.model.families.base import Family, grid_boxes, whole_cells
+from vera_retriever.model.families.base import Family, as_features
+from vera_retriever.model.geometry import grid_boxes, whole_cells
 from vera_retriever.model.tokens import Segment
 
 
@@ -33,14 +35,14 @@ class GridFamily(Family):
         rows, columns = (inputs["image_grid_thw"][0, 1:] // images.merge_size).tolist()
         seen = self.model.model.get_image_features(inputs["pixel_values"], inputs["image_grid_thw"])
         opening, patch, closing = self.processor.tokenizer.convert_tokens_to_ids(list(self.image_tokens))
-        cell = torch.arange(rows * columns)
-        grid = 1 + torch.stack([cell * 0, cell // columns, cell % columns])
+        cell = np.arange(rows * columns)
+        grid = 1 + np.stack([cell * 0, cell // columns, cell % columns])
         after = 1 + max(rows, columns)
         return Segment(
-            ids=torch.tensor([opening, *[patch] * len(cell), closing]),
-            positions=torch.cat([grid.new_zeros(3, 1), grid, grid.new_full((3, 1), after)], dim=1),
-            features=torch.stack(self.feature_levels(seen)),
-            boxes=grid_boxes(rows, columns).view(-1, 4),
+            ids=np.array([opening, *[patch] * len(cell), closing]),
+            positions=np.column_stack([[0] * 3, grid, [after] * 3]),
+            features=as_features(torch.stack(self.feature_levels(seen))),
+            boxes=grid_boxes(rows, columns),
         )
 
     def feature_levels(self, seen: Any) -> list[Tensor]:

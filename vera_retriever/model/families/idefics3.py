@@ -10,21 +10,9 @@ from PIL.Image import Image
 from torch import Tensor, nn
 
 from vera_retriever.model.backend import input_device
-from vera_retriever.model.families.base import Family, grid_boxes, whole_cells
+from vera_retriever.model.families.base import Family, as_features
+from vera_retriever.model.geometry import tile_boxes, tiled_size
 from vera_retriever.model.tokens import Segment
-
-MOST_TILES = 6
-"""The vocabulary names tiles up to row 6, column 6."""
-
-
-def tiled_size(width: float, height: float, resolution: int, tile: int) -> tuple[int, int]:
-    return whole_cells(width, height, min(resolution, MOST_TILES * tile), tile)
-
-
-def tile_boxes(rows: int, columns: int, side: int) -> Tensor:
-    """The box of each cell, tile by tile, for tiles of `side` cells each way."""
-    cells = grid_boxes(rows * side, columns * side).view(rows, side, columns, side, 4)
-    return cells.transpose(1, 2).reshape(-1, 4)
 
 
 class Idefics3(Family):
@@ -59,7 +47,7 @@ class Idefics3(Family):
             ids = ids[: len(ids) - ids[-2::-1].index(fake) - 1]
         boxes = tile_boxes(rows, columns, math.isqrt(self.processor.image_seq_len))
         features = torch.cat([self._blank if tile.equal(self._white) else self._see(tile) for tile in tiles])
-        return Segment.in_sequence(ids, features=features[None], boxes=boxes)
+        return Segment.in_sequence(ids, features=as_features(features[None]), boxes=boxes)
 
     def _see(self, tile: Tensor) -> Tensor:
         vision = self.model.model

@@ -1,15 +1,13 @@
-"""SmolVLM in 8 bits, without transformers, which takes longer to import than this takes to load."""
+"""SmolVLM in 8 bits, without torch and transformers, which take longer to import than this takes to load."""
 
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from PIL.Image import Image
-from torch import Tensor
 
 from vera_retriever.errors import ModelError
 from vera_retriever.model.checkpoint import Checkpoint, Report
@@ -19,7 +17,7 @@ from vera_retriever.model.int8.tiles import Tiles
 from vera_retriever.model.int8.weights import Weights, read_tokenizer
 from vera_retriever.model.prompts import Prompter
 from vera_retriever.model.tokens import Segment
-from vera_retriever.model.vlm import DecoderPass, VisionLanguageModel
+from vera_retriever.model.vlm import DecoderPass, VisionLanguageModel, softmax
 
 MOST_THREADS = 16
 """Each layer has threads of its own, and more than these would wait on memory."""
@@ -67,27 +65,34 @@ class Int8SmolVLM(VisionLanguageModel):
             return self._tiles.encode(image)
 
     def _decode(
-        self, segments: Sequence[Segment], ids: Tensor, positions: Tensor, is_patch: Tensor, run: DecoderPass
-    ) -> Tensor | None:
-        past = [(k.numpy(), v.numpy()) for k, v in zip(run.context.keys, run.context.values, strict=True)]
-
-        def watch(layer: int, queries: np.ndarray, keys: np.ndarray, values: np.ndarray) -> None:
-            run.note(layer, torch.from_numpy(queries), torch.from_numpy(keys), torch.from_numpy(values))
-
+        self,
+        segments: Sequence[Segment],
+        ids: np.ndarray,
+        positions: np.ndarray,
+        is_patch: np.ndarray,
+        run: DecoderPass,
+    ) -> np.ndarray | None:
+        past = list(zip(run.context.keys, run.context.values, strict=True))
         with self._lock:
-            embeddings = self._decoder.embed(ids.numpy())
+            embeddings = self._decoder.embed(ids)
             if images := [segment.features[0] for segment in segments if len(segment.boxes)]:
-                embeddings[is_patch.numpy()] = torch.cat(images).float().numpy()
-            logits = self._decoder.run(embeddings, positions[0].numpy(), past, run.depth, run.masked, watch)
-        # Only now: torch's threads spin after their work, and would slow the next layer's.
-        run.read_heads()
-        return None if logits is None else torch.from_numpy(logits)
+                embeddings[is_patch] = np.concatenate(images, dtype=np.float32)
+            logits = self._decoder.run(embeddings, positions[0], past, run.depth, run.masked, run.note)
+        # Only now: NumPy's threads spin after their work, and would slow the next layer's.
+        run.read_heads(_weigh)
+        return logits
 
     def _open(self, part: str, convert: Callable[[], bytes]) -> Any:
         if part not in self._sessions:
             threads = min(thread_count(), MOST_THREADS)
             self._sessions[part] = open_graph(self._revision, part, convert, threads)
         return self._sessions[part]
+
+
+def _weigh(queries: np.ndarray, keys: np.ndarray, scale: float, future: np.ndarray) -> np.ndarray:
+    scores = (queries * scale) @ keys.mT
+    scores[:, future] = -np.inf
+    return softmax(scores)
 
 
 def _named_tokens(checkpoint: Checkpoint) -> dict[str, str]:

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import torch
 from PIL.Image import Image
 from tokenizers import Tokenizer
 
 from vera_retriever.model.checkpoint import Checkpoint
-from vera_retriever.model.families.idefics3 import tile_boxes, tiled_size
+from vera_retriever.model.geometry import tile_boxes, tiled_size
 from vera_retriever.model.tokens import Segment
 
 FAINT = 8
@@ -42,6 +41,8 @@ class Tiles:
         return tiled_size(width, height, resolution, self._tile)
 
     def encode(self, image: Image) -> Segment:
+        from ml_dtypes import bfloat16
+
         rows, columns = image.height // self._tile, image.width // self._tile
         cells = self._by_cell(np.asarray(image), rows, columns, self._patch)
         inked = inked_cells(cells.reshape(-1, cells[0, 0].size // 3, 3)).reshape(cells.shape[:2])
@@ -50,13 +51,13 @@ class Tiles:
         features = [
             self._see(tile, places, kept) for tile, kept in zip(cells, inked, strict=True) if kept.any()
         ]
-        ids = torch.tensor(self._tokenizer.encode(self._prompt(rows, columns), add_special_tokens=False).ids)
-        kept, shown = torch.from_numpy(inked.ravel()), torch.ones(len(ids), dtype=torch.bool)
+        ids = np.array(self._tokenizer.encode(self._prompt(rows, columns), add_special_tokens=False).ids)
+        kept, shown = inked.ravel(), np.ones(len(ids), dtype=bool)
         shown[ids == self._tokenizer.token_to_id(self.placeholder)] = kept
         return Segment(
             ids[shown],
-            torch.arange(len(ids))[shown].expand(3, -1),
-            torch.from_numpy(np.concatenate(features))[None].bfloat16(),
+            np.tile(np.flatnonzero(shown), (3, 1)),
+            np.concatenate(features)[None].astype(bfloat16),
             tile_boxes(rows, columns, self._side)[kept],
         )
 
