@@ -39,7 +39,7 @@ def test_what_has_left_the_folder_is_erased_and_nothing_else(index, caplog):
     before = names(index.documents())
     for path in (old, *others[:2]):
         path.unlink()
-    new = write(Path("docs/policy_v2.txt"), "Staff get thirty days of leave.")
+    new = write(Path("docs/rules/policy_v2.txt"), "Staff get thirty days of leave.")
 
     index.add("docs/keep.txt")
     assert caplog.text == ""
@@ -113,6 +113,32 @@ def test_a_folder_that_is_missing_empty_or_unreadable_removes_nothing(index, mon
         index.sync(b"docs")
 
 
+@pytest.mark.parametrize("litter", [None, ".DS_Store", "readme.xyz"])
+def test_an_emptied_subfolder_keeps_its_documents_until_it_is_removed(index, caplog, reads, litter):
+    on_drive = [str(write(Path(f"docs/drive/{name}.txt"), name)) for name in ("a", "deep/b")]
+    index.sync("docs")
+    Path("docs/drive").rename("unmounted")
+    Path("docs/drive").mkdir()
+    if litter:
+        write(Path("docs/drive", litter), "")
+    assert not index.sync("docs")
+    assert f"2 documents are kept from {Path('docs/drive').resolve()}" in caplog.text
+    shutil.rmtree("docs/drive")
+    Path("unmounted").rename("docs/drive")
+    reads.clear()
+    assert not index.sync("docs") and not reads
+    shutil.rmtree("docs/drive")
+    assert names(index.sync("docs").removed) == on_drive
+
+
+def test_a_subfolder_s_only_file_is_followed_when_it_moves_out(index, caplog):
+    write(Path("docs/inbox/a.txt"), "Oak.")
+    index.sync("docs")
+    Path("docs/inbox/a.txt").rename("docs/a.txt")
+    assert len(index.sync("docs").renamed) == 1
+    assert (names(index.documents()), caplog.text) == (["docs/a.txt", "docs/keep.txt"], "")
+
+
 def test_links_are_followed_and_one_that_leads_nowhere_removes_nothing(index):
     for name in ("drive/a.txt", "v1.txt", "v2.txt"):
         write(Path(name), name)
@@ -153,10 +179,11 @@ def test_documents_stored_without_their_path_are_placed_by_their_id(index, tmp_p
     for path in tmp_path.rglob("?.txt"):
         path.unlink()
     (tmp_path / "docs/gone").rmdir()
+    write(tmp_path / "docs/sub/new.txt", "Elm.")
     reads.clear()
     changes = index.sync(tmp_path / "docs")
     assert (len(changes.removed), changes.renamed[0][1].ocr, reads) == (5, "never", names(changes.added))
-    assert sorted(stored_texts(index)) == ["Dogs travel free.", "Oak.", "Text 5.", "Text 6."]
+    assert sorted(stored_texts(index)) == ["Dogs travel free.", "Elm.", "Oak.", "Text 5.", "Text 6."]
 
 
 def test_watching_follows_changes_and_outlasts_failures(index, reads):
@@ -173,10 +200,17 @@ def test_watching_follows_changes_and_outlasts_failures(index, reads):
         assert (changes.renamed[0][1].source, changes.failures) == ("docs/kept.txt", [])
         Path("docs/kept.txt").unlink()
         assert names(next(rounds).removed) == ["docs/kept.txt"]
+        write(Path("docs/sub/a.txt"), "Oak.")
+        assert names(next(rounds).added) == ["docs/sub/a.txt"]
+        Path("docs/sub/a.txt").unlink()
+        write(Path("docs/b.txt"), "Elm.")
+        assert next(rounds).removed == []
+        Path("docs/sub").rmdir()
+        assert names(next(rounds).removed) == ["docs/sub/a.txt"]
     finally:
         deadline.cancel()
         stop.set()
-    assert (list(rounds), reads) == ([], ["docs/keep.txt", "docs/bad.pdf"])
+    assert (list(rounds), reads) == ([], ["docs/keep.txt", "docs/bad.pdf", "docs/sub/a.txt", "docs/b.txt"])
 
 
 def test_the_command_says_what_changed(index, vera):

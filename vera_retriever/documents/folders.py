@@ -10,8 +10,8 @@ _SYSTEM = {"__macosx", "$recycle.bin", "system volume information", "lost+found"
 _SYSTEM |= {"thumbs.db", "desktop.ini", "icon\r"}
 
 
-def files_under(root: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
-    """Follows links, visiting each folder once. Leaves out hidden and system files, and VERA's indexes."""
+def contents(root: Path, on_error: Callable[[OSError], None]) -> Iterator[tuple[Path, list[Path]]]:
+    """Each folder once, with its files. Follows links; leaves out hidden and system files, and indexes."""
     # A link to a folder above the root is a cycle too, and would bring in all the root's neighbours.
     seen = set(root.resolve().parents)
     for folder, subfolders, names in os.walk(root, onerror=on_error, followlinks=True):
@@ -21,7 +21,8 @@ def files_under(root: Path, on_error: Callable[[OSError], None]) -> Iterator[Pat
             continue
         seen.add(real)
         subfolders[:] = sorted(filter(_is_shown, subfolders))
-        yield from filterfalse(_is_special, (Path(folder, name) for name in filter(_is_shown, names)))
+        files = (Path(folder, name) for name in filter(_is_shown, names))
+        yield Path(folder), list(filterfalse(_is_special, files))
 
 
 def _is_special(path: Path) -> bool:

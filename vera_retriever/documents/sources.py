@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from vera_retriever.documents.folders import files_under
+from vera_retriever.documents.folders import contents
 from vera_retriever.documents.formats.registry import SUFFIXES
 from vera_retriever.documents.options import MAX_FILE_BYTES
 from vera_retriever.errors import DocumentError, UsageError
@@ -142,7 +142,7 @@ def _from_path(given: str, skipped: set[Path]) -> list[Source]:
         return [_from_disk(given, path)]
     root = path.resolve()
     errors: list[OSError] = []
-    files = set(files_under(path, errors.append))
+    files = {file for _, each in contents(path, errors.append) for file in each}
     others = {file.absolute() for file in files if file.suffix.lower() not in SUFFIXES}
     sources = [
         replace(_from_disk(str(file), file), path=str(root / file.relative_to(path)), folder=root)

@@ -10,7 +10,7 @@ from typing import Any
 from vera_retriever.documents import Source
 from vera_retriever.errors import DocumentError, StoreError, VERAError
 from vera_retriever.indexing.adding import COMMIT_BYTES, COMMIT_PAGES, AddError
-from vera_retriever.indexing.departures import departed
+from vera_retriever.indexing.departures import departed, mention_emptied
 from vera_retriever.indexing.requested import Requested, fingerprints
 from vera_retriever.store import DocumentRecord, Entry, Forget, Store, document_id
 
@@ -56,22 +56,24 @@ def sync_sources(
     settled: Callable[[Source], bool],
 ) -> Changes:
     """`settled` tells the sources that need no look. Stopped at any point, this has removed nothing early."""
-    gone = departed(store, found)
+    before_adding = departed(store, found)
     due = [source for source in found if not settled(source)]
     with store.read() as snapshot:
         before = snapshot.find(document_id(source.key) for source in due)
     new = [source for source in due if document_id(source.key) not in before]
-    origins = _follow(store, _renames(gone, new, requested))
+    origins = _follow(store, _renames(before_adding.absent, new, requested))
     try:
         records, failures = add(due), []
     except AddError as error:
         records, failures = error.added, error.failures
-    # Adding can take hours, in which a file may come back.
-    leaving = {record.id for record in gone}
-    if leaving:
-        leaving &= {record.id for record in departed(store, found)}
-    removed = store.delete_many(sorted(leaving), forget) if leaving else []
     moved = {old.id for old in origins.values()}
+    # Adding can take hours, in which a file may come back.
+    leaving = moved.union(record.id for record in before_adding.gone)
+    if leaving:
+        leaving &= {record.id for record in departed(store, found).absent}
+    removed = store.delete_many(sorted(leaving), forget) if leaving else []
+    if before_adding.emptied:
+        mention_emptied(departed(store, found))
     return Changes(
         added=[record for record in records if record.id not in before and record.id not in origins],
         updated=[now for now in records if now.id in before and _differs(before[now.id], now)],

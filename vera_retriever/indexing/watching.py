@@ -4,12 +4,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import watchfiles
 
 from vera_retriever.documents import Source
-from vera_retriever.documents.folders import files_under
+from vera_retriever.documents.folders import contents
 from vera_retriever.documents.formats.registry import SUFFIXES
 from vera_retriever.errors import DocumentError, VERAError
 from vera_retriever.indexing.syncing import Changes
@@ -64,7 +65,9 @@ def _stamps(roots: Sequence[Path]) -> Stamps:
     """Enough to tell that a file is as it was, without reading it."""
     stamps: Stamps = {}
     for root in roots:
-        files = files_under(root, lambda error: None)
+        folders = dict(contents(root, lambda error: None))
+        stamps |= dict.fromkeys(folders, ())  # Removing an emptied folder lets its documents go.
+        files = chain(*folders.values())
         for file in (file for file in files if file.suffix.lower() in SUFFIXES) if root.is_dir() else [root]:
             with suppress(OSError):
                 status = file.stat()
