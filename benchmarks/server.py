@@ -27,7 +27,7 @@ from vera_retriever.serving.guard import LOOPBACK, Access
 from vera_retriever.serving.service import Service
 
 DOCUMENTS, PAGES, REPEATS = 10, 5, 300
-MOST_ADDED_MS, MOST_GROWTH = 20, 0.05
+MOST_ADDED_MS, MOST_GROWTH_MB, FEWEST_CHANGES = 20, 10, 30
 EXPECTED = {"search 200", "search 503", "upload 201", "delete 200"}
 VERA = [sys.executable, "-c", "from vera_retriever.cli.main import main; main()"]
 
@@ -115,10 +115,14 @@ def main():
     levels = [statistics.median(memory[start : start + sixth]) for start in range(0, 6 * sixth, sixth)]
     print(f"{given.clients} clients for {given.seconds} s:", dict(sorted(outcomes.items())))
     print("Memory in each sixth of the run, MB:", *(f"{level:.0f}" for level in levels))
-    # Models load and caches fill in the first half.
-    is_flat = levels[5] <= (1 + MOST_GROWTH) * levels[3]
-    is_sound = EXPECTED - {"search 503"} <= outcomes.keys() <= EXPECTED
-    return 0 if is_flat and is_sound and max(processor, elapsed[0]) < MOST_ADDED_MS else 1
+    growth = max(levels[3:]) - levels[2]  # Models load and caches fill in the first third.
+    checks = {
+        f"memory grew by {growth:.0f} MB after the third sixth": growth <= MOST_GROWTH_MB,
+        "too few documents came and went to show a leak": outcomes["delete 200"] >= FEWEST_CHANGES,
+        "a request failed": EXPECTED - {"search 503"} <= outcomes.keys() <= EXPECTED,
+        "too much time is added to a search": max(processor, statistics.median(elapsed)) < MOST_ADDED_MS,
+    }
+    return "; ".join(fault for fault, passed in checks.items() if not passed) or 0
 
 
 if __name__ == "__main__":

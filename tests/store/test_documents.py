@@ -1,7 +1,9 @@
 import datetime
+import gc
 import json
 import shutil
 import stat
+import weakref
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -163,3 +165,18 @@ def test_metadata_becomes_plain_json():
 def test_bad_metadata_is_refused(metadata):
     with pytest.raises(UsageError, match="Metadata"):
         clean_metadata(metadata)
+
+
+def test_a_superseded_version_is_freed_without_the_garbage_collector(tmp_path):
+    store = open_store(tmp_path)
+    add(store, entry("a", "oak", metadata={"year": 2024}))
+    gc.disable()
+    try:
+        with store.read({"year": 2024}) as snapshot:
+            assert snapshot.derived(len) == 1
+            version = weakref.ref(snapshot._version)
+        del snapshot
+        add(store, entry("b", "elm"))
+        assert sources(store) == ["a", "b"] and version() is None
+    finally:
+        gc.enable()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vera_retriever.cli import common
+from vera_retriever.cli.memory import favour_a_long_run
 from vera_retriever.cli.terminal import progress_on_stderr, show, show_error, show_json
 
 if TYPE_CHECKING:
@@ -50,6 +51,8 @@ def add_files(
     settings: common.Set = None,
 ) -> None:
     """Add files to an index. Changed files are replaced and unchanged ones skipped."""
+    if watch:
+        favour_a_long_run()
     labels = common.parse_pairs(metadata) or None
     chosen = common.gather_settings(settings, model=model, heads=heads)
     from vera_retriever.index import VERAIndex

@@ -1,7 +1,5 @@
 """The `vera` command."""
 
-import atexit
-import gc
 import io
 import logging
 import signal
@@ -14,6 +12,7 @@ from vera_retriever.cli.calibrate import calibrate
 from vera_retriever.cli.evaluate import evaluate
 from vera_retriever.cli.fit import fit
 from vera_retriever.cli.indexing import add_files, delete_documents, list_documents
+from vera_retriever.cli.memory import favour_a_quick_run
 from vera_retriever.cli.query import query
 from vera_retriever.cli.read import read
 from vera_retriever.cli.serving import open_app, serve, serve_mcp
@@ -43,8 +42,7 @@ app.command("mcp")(serve_mcp)
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Imports and reading make many objects and little garbage.
-    atexit.register(gc.freeze)  # Or the process would search them all once more as it ends.
+    favour_a_quick_run()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # A document's letters may be any; a pipe's default may not.
     if logging.lastResort:

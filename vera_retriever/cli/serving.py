@@ -10,6 +10,7 @@ import typer
 
 from vera_retriever.cli import common
 from vera_retriever.cli.indexing import show_changes
+from vera_retriever.cli.memory import favour_a_long_run
 from vera_retriever.cli.terminal import progress_on_stderr, show, show_error
 from vera_retriever.errors import UsageError
 
@@ -51,7 +52,7 @@ def serve(
     settings: common.Set = None,
 ) -> None:
     """Serve an index over HTTP and MCP, with the app."""
-    _require("serve")
+    _prepare("serve")
     from vera_retriever.serving.guard import Access
     from vera_retriever.serving.server import Limits
 
@@ -87,7 +88,7 @@ def open_app(
     settings: common.Set = None,
 ) -> None:
     """Ask in a browser, and see the evidence on the pages."""
-    _require("app")
+    _prepare("app")
     from vera_retriever.serving.guard import Access
     from vera_retriever.serving.server import Limits
 
@@ -111,7 +112,7 @@ def serve_mcp(
     settings: common.Set = None,
 ) -> None:
     """Let an agent search an index, over MCP on standard input and output."""
-    common.require_extra("serve", "mcp")
+    _prepare("serve", ["mcp"])
     from vera_retriever.index import VERAIndex
     from vera_retriever.serving.jobs import Lanes, report_progress
     from vera_retriever.serving.service import Service
@@ -123,9 +124,10 @@ def serve_mcp(
         mcp_server(Service(opened), Lanes(MAX_QUEUE)).run()
 
 
-def _require(extra: str) -> None:
-    for package in ("fastapi", "uvicorn", "mcp"):
+def _prepare(extra: str, packages: Sequence[str] = ("fastapi", "uvicorn", "mcp")) -> None:
+    for package in packages:
         common.require_extra(extra, package)
+    favour_a_long_run()
 
 
 def _serve(

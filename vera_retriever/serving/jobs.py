@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 from vera_retriever.errors import VERAError
@@ -33,12 +34,13 @@ class Job:
     """One client's work. Made on the event loop, and handed to the thread that does it."""
 
     def __init__(self, start: Callable[["Job"], Future[Any]]) -> None:
-        self._loop = asyncio.get_running_loop()
         self._events: asyncio.Queue[Event | None] = asyncio.Queue()
+        # Not a method: through the future's callback it would make a cycle, which keeps the result alive.
+        self._put = put = partial(_put, asyncio.get_running_loop(), self._events)
         self._abandoned = threading.Event()
         self._stop: Callable[[], None] = lambda: None
         self._future = start(self)
-        self._future.add_done_callback(lambda _: self._put(None))
+        self._future.add_done_callback(lambda _: put(None))
 
     def tell(self, name: str, data: Any) -> None:
         if self._abandoned.is_set():
@@ -71,9 +73,10 @@ class Job:
     async def result(self) -> Any:
         return [data async for name, data in self.events() if name == "result"][0]  # noqa: RUF015
 
-    def _put(self, event: Event | None) -> None:
-        with suppress(RuntimeError):  # The loop has closed.
-            self._loop.call_soon_threadsafe(self._events.put_nowait, event)
+
+def _put(loop: asyncio.AbstractEventLoop, events: asyncio.Queue[Event | None], event: Event | None) -> None:
+    with suppress(RuntimeError):  # The loop has closed.
+        loop.call_soon_threadsafe(events.put_nowait, event)
 
 
 class Lane:

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import weakref
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
@@ -27,8 +28,10 @@ class Version:
         """`table` is None until the first document is added."""
         self.table = table
         self.number = 0 if table is None else table.version
-        self.matching = lru_cache(maxsize=32)(self._matching)
-        self.derived = lru_cache(maxsize=4)(lambda make: make(self.catalogue))
+        # In a cycle, a superseded version would keep LanceDB's caches until Python's rare full collection.
+        this = weakref.proxy(self)
+        self.matching = lru_cache(maxsize=32)(lambda where_json: this._matching(where_json))
+        self.derived = lru_cache(maxsize=4)(lambda make: make(this.catalogue))
         self.damaged = False
         """A read failed with the search indexes and succeeded without them."""
         self._recent: dict[str, bytes] = {}
