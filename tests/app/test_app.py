@@ -108,6 +108,11 @@ def test_an_answer_leads_to_its_place_and_can_be_taken_away(server, page):
     expect(best).to_be_in_viewport(ratio=1)
     expect(page.locator(".sheet .rank.chosen")).to_have_text("1")
     keep(page, "answer")
+    for screen in ({"width": 1024, "height": 600}, LAPTOP["viewport"]):
+        page.set_viewport_size(screen)
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        expect(best).to_be_in_viewport(ratio=1)
+        expect(number).to_have_value("2")
     width = best.bounding_box()["width"]
     page.keyboard.press("+")
     assert best.bounding_box()["width"] == pytest.approx(1.25 * width, abs=1)
@@ -172,6 +177,19 @@ def test_files_are_queued_unlocked_told_apart_and_removed(server, client, page):
     expect(names).to_have_text(["invoice.pdf", "report.pdf"])
     expect(page.locator("#viewer")).to_contain_text("invoice (2).pdf is no longer in the index")
     expect(ask(page, "How much is the invoice?", "Passages only")).to_contain_text("310 dollars")
+
+
+def test_a_question_asked_before_any_document_is_kept_for_later(page):
+    page.route("**/documents", lambda route: route.fulfill(json=[]))
+    page.reload()
+    expect(page.get_by_role("button", name="Try the sample report")).to_be_visible()
+    ask(page, TAX)
+    hint = page.get_by_text("There are no documents to ask yet.")
+    expect(hint).to_be_visible()
+    expect(page.get_by_role("button", name="Try the sample report")).to_be_visible()
+    page.unroute("**/documents")
+    expect(hint).to_be_hidden()
+    expect(page.get_by_placeholder("Ask a question")).to_have_value(TAX)
 
 
 def test_a_table_row_is_shown_under_its_headers(page):

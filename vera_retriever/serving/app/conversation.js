@@ -18,6 +18,9 @@ export function startConversation() {
   byId("turns").lastElementChild?.scrollIntoView();
   byId("composer").onsubmit = (event) => {
     event.preventDefault();
+    const nothingToAsk = document.body.matches(".empty") && !byId("uploads").childElementCount;
+    byId("nothing-to-ask").hidden = !nothingToAsk;
+    if (nothingToAsk) return; // The question stays in its box.
     if (question.value.trim()) ask(question.value.trim());
     question.value = "";
   };

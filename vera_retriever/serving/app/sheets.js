@@ -11,6 +11,8 @@ const near = new Set();
 const observer = new IntersectionObserver(noteNearness, { root: scroller, rootMargin: "60% 0px" });
 let sheets = [];
 let zoom = 1;
+/** The middle of the view as a share of the column's height, and the width at which that was noted. */
+const place = { middle: 0, width: 0 };
 
 export function layOut({ id, page_list: pages }) {
   clear();
@@ -71,6 +73,19 @@ export function zoomTo(wanted) {
   scroller.style.setProperty("--zoom", zoom);
   scroller.scrollTo(x * scroller.scrollWidth - clientWidth / 2, y * scroller.scrollHeight - clientHeight / 2);
   byId("fit").textContent = `${Math.round(100 * zoom)}%`;
+  near.forEach(load);
+}
+
+export function notePlace() {
+  const { scrollTop, scrollHeight, clientHeight, clientWidth } = scroller;
+  if (clientWidth && clientWidth === place.width) place.middle = (scrollTop + clientHeight / 2) / scrollHeight;
+}
+
+/** Pages are as wide as the window, so resizing it or turning a phone would scroll to another page. */
+export function keepPlace() {
+  if (!scroller.clientWidth || scroller.clientWidth === place.width) return;
+  if (place.width) scroller.scrollTop = place.middle * scroller.scrollHeight - scroller.clientHeight / 2;
+  place.width = scroller.clientWidth;
   near.forEach(load);
 }
 

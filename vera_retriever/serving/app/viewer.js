@@ -112,6 +112,7 @@ byId("download").onclick = download;
 
 let settling;
 scroller.onscroll = () => {
+  sheets.notePlace();
   notePage();
   clearTimeout(settling);
   settling = setTimeout(followHeat, 400);
@@ -121,7 +122,11 @@ scroller.onwheel = (event) => {
   event.preventDefault();
   sheets.zoomBy(Math.exp(-event.deltaY / 300));
 };
-new ResizeObserver(() => arrive?.()).observe(scroller);
+new ResizeObserver(() => {
+  sheets.keepPlace();
+  arrive?.();
+  sheets.notePlace();
+}).observe(scroller);
 
 library.addEventListener("open", ({ detail }) => showDocument(detail));
 library.addEventListener("change", () => {
