@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vera_retriever.errors import DocumentError, UsageError
+from vera_retriever.progress import Progress, silent
 
 if TYPE_CHECKING:
+    from vera_retriever.documents import Source
     from vera_retriever.index import VERAIndex
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
@@ -60,11 +62,20 @@ def gather_settings(pairs: list[str] | None, **options: Any) -> dict[str, Any]:
     return chosen
 
 
-def check_inputs(files: list[str], watch: bool) -> None:
-    """Names a missing file before an index is made or a model loaded. A watched folder may start empty."""
+def check_inputs(files: list[str], reading: dict[str, Any], watch: bool = False) -> list["Source"]:
+    """Finds mistakes before an index is made or a model loaded. A watched folder may start empty."""
     from vera_retriever.documents import find_sources
+    from vera_retriever.indexing.requested import Requested
 
-    find_sources([file for file in files if not (watch and Path(file).is_dir())])
+    Requested(**reading)
+    return find_sources([file for file in files if not (watch and Path(file).is_dir())])
+
+
+def open_as_it_is(path: str, settings: dict[str, Any], progress: Progress = silent) -> "VERAIndex":
+    """An index that must exist, and whose documents are not read again."""
+    from vera_retriever.index import VERAIndex
+
+    return VERAIndex(path, create=False, upgrade=False, progress=progress, **settings)
 
 
 def add_readable(index: "VERAIndex", files: list[str], **reading: Any) -> DocumentError | None:

@@ -57,13 +57,10 @@ def add_files(
     chosen = common.gather_settings(settings, model=model, heads=heads)
     from vera_retriever.index import VERAIndex
     from vera_retriever.indexing.adding import AddError
-    from vera_retriever.indexing.requested import Requested
     from vera_retriever.indexing.syncing import SyncError
 
-    # A mistake in the command must not leave an empty index behind.
-    Requested(password, ocr, ocr_language)
-    common.check_inputs(files, watch)
     options: dict[str, Any] = {"password": password, "ocr": ocr, "ocr_language": ocr_language}
+    common.check_inputs(files, options, watch)
     options |= {"metadata": labels, "ray": ray, "warm": warm}
     if watch:
         with suppress(KeyboardInterrupt):
@@ -89,9 +86,7 @@ def list_documents(
     index: Index, where: Where = None, as_json: common.AsJson = False, settings: common.Set = None
 ) -> None:
     """List the documents in an index: id, pages, source and metadata."""
-    from vera_retriever.index import VERAIndex
-
-    opened = VERAIndex(index, create=False, upgrade=False, **common.gather_settings(settings))
+    opened = common.open_as_it_is(index, common.gather_settings(settings))
     _print(opened.documents(common.parse_pairs(where)), as_json)
 
 
@@ -99,12 +94,7 @@ def delete_documents(
     index: Index, ids: Ids, as_json: common.AsJson = False, settings: common.Set = None
 ) -> None:
     """Erase documents from an index, with their text, pages and cached features."""
-    from vera_retriever.index import VERAIndex
-
-    _print(
-        VERAIndex(index, create=False, upgrade=False, **common.gather_settings(settings)).delete(*ids),
-        as_json,
-    )
+    _print(common.open_as_it_is(index, common.gather_settings(settings)).delete(*ids), as_json)
 
 
 def _print(records: Sequence["DocumentRecord"], as_json: bool) -> None:

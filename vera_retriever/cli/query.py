@@ -59,10 +59,11 @@ def query(
     if bool(files) == (index is not None):
         raise UsageError("Give either files to read or --index DIR.")
     chosen = common.gather_settings(settings, model=model, heads=heads, llm=llm, llm_url=llm_url)
-    _check_files(files or [], [path for path in (html, pdf) if path])
+    reading = {"password": password, "ocr": ocr, "ocr_language": ocr_language}
+    inputs = {source.key for source in common.check_inputs(files or [], reading)}
+    _check_outputs([path for path in (html, pdf) if path], inputs)
     request: dict[str, Any] = {"k": k, "method": method, "where": common.parse_pairs(where) or None}
     request["per_document"] = per_document
-    reading = {"password": password, "ocr": ocr, "ocr_language": ocr_language}
     with _opened(index, files, reading, chosen) as opened:
         documents, failure = opened
         answer = None
@@ -102,10 +103,7 @@ def _opened(
         yield index, common.add_readable(index, files, **reading) if files else None
 
 
-def _check_files(files: Sequence[str], outputs: Sequence[Path]) -> None:
-    from vera_retriever.documents import find_sources
-
-    inputs = {source.key for source in find_sources(files)}
+def _check_outputs(outputs: Sequence[Path], inputs: set[str]) -> None:
     for output in outputs:
         if output.is_dir() or not output.parent.is_dir():
             raise UsageError(f"Cannot write {output}: give the name of a file in a folder that exists.")
@@ -139,12 +137,11 @@ def _write_highlighted(path: Path, evidence: Sequence["Evidence"]) -> None:
     """One copy for each document; those after the first are numbered."""
     from vera_retriever.documents import highlight_pdf
     from vera_retriever.evidence.sheets import gather_sheets
-    from vera_retriever.pages import Box
 
-    boxes: dict[str, dict[int, list[Box]]] = defaultdict(dict)
+    boxes: dict[str, dict[int, list[Sequence[float]]]] = defaultdict(dict)
     for sheet in gather_sheets(evidence):
         first = sheet.parts[0]
-        boxes[first.document_id][first.page] = [Box(*box) for part in sheet.parts for box in part.boxes]
+        boxes[first.document_id][first.page] = [box for part in sheet.parts for box in part.boxes]
     documents = {passage.document_id: passage for passage in evidence}
     others = [path.with_stem(f"{path.stem}-{number}") for number in range(2, len(documents) + 1)]
     # Only the name that the user gave may be overwritten.

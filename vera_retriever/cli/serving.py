@@ -113,13 +113,12 @@ def serve_mcp(
 ) -> None:
     """Let an agent search an index, over MCP on standard input and output."""
     _prepare("serve", ["mcp"])
-    from vera_retriever.index import VERAIndex
     from vera_retriever.serving.jobs import Lanes, report_progress
     from vera_retriever.serving.service import Service
     from vera_retriever.serving.tools import mcp_server
 
     chosen = common.gather_settings(settings, model=model, heads=heads)
-    opened = VERAIndex(index, create=False, upgrade=False, progress=report_progress, **chosen)
+    opened = common.open_as_it_is(index, chosen, report_progress)
     with suppress(KeyboardInterrupt):
         mcp_server(Service(opened), Lanes(MAX_QUEUE)).run()
 
@@ -142,14 +141,12 @@ def _serve(
     browser: bool = False,
 ) -> None:
     from vera_retriever.index import VERAIndex
-    from vera_retriever.indexing.requested import Requested
     from vera_retriever.serving import server
     from vera_retriever.serving.service import Service
 
     if watch and not files:
         raise UsageError("--watch needs a folder to watch.")
-    Requested(**reading)
-    common.check_inputs(files, watch)
+    common.check_inputs(files, reading, watch)
     writes = bool(files) or not limits.read_only
     with suppress(KeyboardInterrupt), server.listen(access.host, ports) as listener, ExitStack() as stack:
         with progress_on_stderr() as progress:

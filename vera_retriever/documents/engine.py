@@ -12,7 +12,6 @@ from pymupdf import mupdf
 
 from vera_retriever.documents.rects import Rect
 from vera_retriever.errors import UsageError
-from vera_retriever.pages import Box
 
 MUPDF_ERRORS = (mupdf.FzErrorBase, RuntimeError)
 EVERYWHERE: Rect = (-1e7, -1e7, 1e7, 1e7)
@@ -93,7 +92,7 @@ def rasterise(
     return pixels
 
 
-def highlight_pdf(pdf: bytes, boxes_by_page: Mapping[int, Sequence[Box]]) -> bytes:
+def highlight_pdf(pdf: bytes, boxes_by_page: Mapping[int, Sequence[Sequence[float]]]) -> bytes:
     """A copy of the PDF with a highlight annotation over the boxes of each page (from 1)."""
     with opened(pdf) as document:
         for number, boxes in boxes_by_page.items():
@@ -102,7 +101,7 @@ def highlight_pdf(pdf: bytes, boxes_by_page: Mapping[int, Sequence[Box]]) -> byt
         return save(document)
 
 
-def _highlight(page: pymupdf.Page, boxes: Sequence[Box]) -> None:
+def _highlight(page: pymupdf.Page, boxes: Sequence[Sequence[float]]) -> None:
     # MuPDF's own calls take the page as displayed; PyMuPDF's need a matrix that is wrong on some pages.
     shown = page.rect
     annotation = mupdf.pdf_create_annot(mupdf.pdf_page_from_fz_page(page.this), mupdf.PDF_ANNOT_HIGHLIGHT)

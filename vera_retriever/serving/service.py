@@ -16,7 +16,7 @@ from vera_retriever.documents import Source, highlight_pdf
 from vera_retriever.errors import UsageError, VERAError
 from vera_retriever.evidence import drawing
 from vera_retriever.index import VERAIndex
-from vera_retriever.pages import Box, Page
+from vera_retriever.pages import Page
 from vera_retriever.search.page_set import PICTURE_PIXELS, PagePicture
 from vera_retriever.search.request import check_request
 from vera_retriever.store import DocumentRecord, Snapshot, document_id
@@ -101,8 +101,7 @@ class Service:
     def pdf(self, id_: str, highlights: Mapping[int, Boxes]) -> bytes:
         with self.index.store.read() as snapshot:
             pdf = snapshot.pdf(_record(snapshot, id_).id)
-        boxes = {number: [Box(*box) for box in each] for number, each in highlights.items()}
-        return highlight_pdf(pdf, boxes) if boxes else pdf
+        return highlight_pdf(pdf, highlights) if highlights else pdf
 
     def _view(self, id_: str, number: int) -> PageView:
         with self.index.store.read() as snapshot:
