@@ -9,7 +9,10 @@ from PIL import Image, ImageDraw
 
 from tests.model.stock import noise
 from tests.model.tiny import save_tiny
+from vera_retriever.model.int8 import llama
+from vera_retriever.model.int8.graph import Graph
 from vera_retriever.model.int8.rotation import rotation
+from vera_retriever.model.int8.runtime import open_graph
 from vera_retriever.model.int8.smolvlm import Int8SmolVLM
 from vera_retriever.model.int8.tiles import inked_cells
 from vera_retriever.model.loading import load_model
@@ -69,8 +72,9 @@ def test_only_the_background_is_blank():
 
 @pytest.mark.model
 @pytest.mark.parametrize("depth", [1, 3, 4, None])
-@pytest.mark.parametrize("masked", [[], [(0, 1), (0, 2), (1, 0)]])
-def test_the_decoder_reads_and_resumes_as_the_stock_one_does(both, depth, masked):
+@pytest.mark.parametrize(("masked", "block"), [([], 999), ([], 7), ([(0, 1), (0, 2), (1, 0)], 20)])
+def test_the_decoder_reads_and_resumes_as_the_stock_one_does(both, monkeypatch, depth, masked, block):
+    monkeypatch.setattr(llama, "BLOCK_TOKENS", block)
     page = both[1].encode(noise((128, 256), 0))
 
     def read(model):
@@ -112,3 +116,14 @@ print(numpy.isfinite(seen.logits).all() and numpy.allclose(seen.attention.sum(ax
 def test_a_rotation_keeps_lengths_and_spreads_each_channel(width):
     turn = rotation(width)
     assert np.allclose(turn @ turn.T, np.eye(width), atol=1e-5) and np.abs(turn).max() ** 2 < 2.001 / width
+
+
+@pytest.mark.parametrize("least", [None, -0.17])
+def test_a_huge_token_leaves_the_others_their_precision(least):
+    draw, graph = np.random.default_rng(0).standard_normal, Graph()
+    weight, bias = draw((9, 64), np.float32), draw(9, np.float32)
+    tokens = (draw((1, 4, 64), np.float32) * np.float32([[1], [1000], [0], [5]])).clip(min=least)
+    given = graph.input("tokens", np.float32, 1, None, None)
+    layer = graph.finish(graph.uneven_linear(given, weight, bias, least=least))
+    (ours,) = open_graph(f"one layer {least}", "all", lambda: layer, 1).run(None, {"tokens": tokens})
+    assert max(map(error, ours[0], tokens[0] @ weight.T + bias)) < 0.03

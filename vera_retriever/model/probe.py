@@ -8,7 +8,7 @@ import numpy as np
 
 from vera_retriever.model.generation import decode_greedily
 from vera_retriever.model.tokens import Context, Head
-from vera_retriever.model.vlm import LAST_TOKEN, VisionLanguageModel, depth_of, softmax
+from vera_retriever.model.vlm import LAST_TOKEN, VisionLanguageModel, depth_of
 
 
 @dataclass(frozen=True)
@@ -61,5 +61,6 @@ def probe(
 
 
 def _entropy(logits: np.ndarray) -> float:
-    chances = softmax(logits)
-    return -float(chances @ np.log(chances.clip(min=1e-30)))
+    chances = np.exp(logits - logits.max())
+    chances /= chances.sum()
+    return -float((chances * np.log(chances.clip(min=1e-30))).sum())

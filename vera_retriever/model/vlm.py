@@ -170,8 +170,3 @@ class VisionLanguageModel(ABC):
 def depth_of(heads: Sequence[Head]) -> int:
     """How many layers must run for `heads` to be read."""
     return max(layer for layer, _ in heads) + 1
-
-
-def softmax(scores: np.ndarray) -> np.ndarray:
-    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return weights / weights.sum(axis=-1, keepdims=True)

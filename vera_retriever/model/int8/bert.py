@@ -13,6 +13,7 @@ from vera_retriever.model.int8.runtime import open_graph, thread_count
 from vera_retriever.model.int8.weights import Weights, read_tokenizer
 
 MOST_TOKENS = 512
+_LEAST_GELU = -0.17
 
 Output = Literal["vectors", "scores", "spans"]
 """The sum of the tokens' states, each label's logit, or each token's to start and to end an answer."""
@@ -85,18 +86,20 @@ def _convert(weights: Weights, config: dict[str, Any], output: Output) -> bytes:
     positions = embed("positions", "position", slice(_first_position(config), None))
     types = embed("types", "token_type", [0, min(config["type_vocab_size"] - 1, 1) if is_bert else 0])
     states = add_and_norm(embed("ids", "word"), graph.op("Add", positions, types), "embeddings")
-    layers = config["num_hidden_layers"]
+    layers, heads, width = config["num_hidden_layers"], config["num_attention_heads"], config["hidden_size"]
     for number in range(layers):
         layer = f"encoder.layer.{number}"
         keys, values = (graph.linear(states, *of(f"{layer}.attention.self.{n}")) for n in ("key", "value"))
         if scoring and number == layers - 1:
             states = graph.op("Gather", states, np.array([0]), axis=1)  # Only the first token is scored.
         queries = graph.linear(states, *of(f"{layer}.attention.self.query"))
-        seen = graph.op("MultiHeadAttention", queries, keys, values, num_heads=config["num_attention_heads"])
+        # The runtime warns unless it knows their width.
+        shaped = (graph.op("Reshape", each, np.array([1, -1, width])) for each in (queries, keys, values))
+        seen = graph.op("Attention", *shaped, q_num_heads=heads, kv_num_heads=heads)
         seen = graph.linear(seen, *of(f"{layer}.attention.output.dense"))
         states = add_and_norm(seen, states, f"{layer}.attention.output")
         inner = graph.op("Gelu", graph.linear(states, *of(f"{layer}.intermediate.dense")))
-        inner = graph.linear(inner, *of(f"{layer}.output.dense"), uneven=True)
+        inner = graph.uneven_linear(inner, *of(f"{layer}.output.dense"), least=_LEAST_GELU)
         states = add_and_norm(inner, states, f"{layer}.output")
     if output == "spans":
         return graph.finish(graph.exact_linear(states, *of("qa_outputs")))

@@ -4,13 +4,16 @@ from typing import Any
 
 import numpy as np
 
-Value = str | np.ndarray
+Value = str | np.ndarray | np.generic
 """The name of an input or of an operator's result, or a constant. An empty name leaves an argument out."""
 
 _RUNTIMES_OWN = {
     "DynamicQuantizeMatMul",
+    "FusedMatMul",
+    "MatMulIntegerToFloat",
     "MultiHeadAttention",
     "GroupQueryAttention",
+    "QuantizeLinear",  # Version 1.23 cannot run the standard one of this opset.
     "QuickGelu",
     "RotaryEmbedding",
 }
@@ -21,9 +24,9 @@ class Graph:
         import onnx
 
         self._onnx = onnx
-        versions = [onnx.helper.make_opsetid("", 21), onnx.helper.make_opsetid("com.microsoft", 1)]
+        versions = [onnx.helper.make_opsetid("", 23), onnx.helper.make_opsetid("com.microsoft", 1)]
         self._model = onnx.helper.make_model(
-            onnx.GraphProto(name="vera"), opset_imports=versions, ir_version=10
+            onnx.GraphProto(name="vera"), opset_imports=versions, ir_version=11
         )
         self._graph = self._model.graph
 
@@ -49,18 +52,26 @@ class Graph:
             "Cast", self.op("Gather", table.astype(np.float16), rows), to=self._onnx.TensorProto.FLOAT
         )
 
-    def linear(self, tokens: str, weight: np.ndarray, bias: Value = "", *, uneven: bool = False) -> str:
-        """A layer with (outputs, inputs) weights, in 8 bits.
+    def linear(self, tokens: str, weight: np.ndarray, bias: Value = "") -> str:
+        """A layer with (outputs, inputs) weights, in 8 bits. All tokens share one scale."""
+        return self.op("DynamicQuantizeMatMul", tokens, *quantise(weight.T), "", bias)
 
-        All tokens share one scale, unless they are `uneven`: then each gets its own, which takes longer.
+    def uneven_linear(
+        self, tokens: str, weight: np.ndarray, bias: Value = "", *, least: float | None = None
+    ) -> str:
+        """The same for (1, tokens, inputs) that differ in size: each gets its own scale, which takes longer.
+
+        `least` is a small negative number that no input is below, if there is one.
         """
-        integers, scales = quantise(weight.T)
-        if not uneven:
-            return self.op("DynamicQuantizeMatMul", tokens, integers, scales, "", bias)
-        largest = self.op("ReduceMax", self.op("Abs", tokens), np.array([-1]))
-        largest = self.op("Max", largest, np.array(1e-12, np.float32))
-        product = self.op("DynamicQuantizeMatMul", self.op("Div", tokens, largest), integers, scales)
-        product = self.op("Mul", product, largest)
+        each, zero = np.array([0, 2]), np.uint8(128 if least is None else 24)
+        lowest = np.float32(least) if least else self.op("ReduceMin", tokens, each, keepdims=0)
+        above = self.op("Div", self.op("ReduceMax", tokens, each, keepdims=0), np.float32(255 - zero))
+        scales = self.op("Max", above, self.op("Div", lowest, -np.float32(zero)), np.float32(1e-12))
+        zeros = self.op("Expand", zero, self.op("Shape", scales))
+        rounded = self.op("QuantizeLinear", tokens, scales, zeros, axis=1)
+        integers, weight_scales = quantise(weight.T)
+        product = self.op("MatMulIntegerToFloat", rounded, integers, np.float32(1), weight_scales, zero)
+        product = self.op("Mul", product, self.op("Unsqueeze", scales, np.array([1])))
         return product if isinstance(bias, str) else self.op("Add", product, bias)
 
     def exact_linear(self, tokens: str, weight: np.ndarray, bias: np.ndarray) -> str:
@@ -74,7 +85,7 @@ class Graph:
         if isinstance(value, str):
             return value
         name = f"constant_{len(self._graph.initializer)}"
-        self._graph.initializer.append(self._onnx.numpy_helper.from_array(value, name))
+        self._graph.initializer.append(self._onnx.numpy_helper.from_array(np.asarray(value), name))
         return name
 
 

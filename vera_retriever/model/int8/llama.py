@@ -16,6 +16,9 @@ from vera_retriever.model.int8.weights import Weights
 Open = Callable[[str, Callable[[], bytes]], Any]
 """From a part's name and the way to convert it, to its session."""
 
+BLOCK_TOKENS = 224
+"""Read at a time: attention then skips most of the future, and the states stay in the processor's cache."""
+
 _PREFIX = "model.text_model"
 
 
@@ -59,41 +62,56 @@ class Int8Llama:
         (1, heads, tokens, width). `past` holds the keys and values from an earlier run.
         """
         angles = np.outer(positions, self._frequencies)
-        places = {"cos": np.cos(angles).astype(np.float32), "sin": np.sin(angles).astype(np.float32)}
+        count = -(-len(positions) // BLOCK_TOKENS)
+        places = [
+            {"cos": np.cos(block).astype(np.float32), "sin": np.sin(block).astype(np.float32)}
+            for block in np.array_split(angles, count)
+        ]
+        blocks = [
+            self._step(0, states=block[None], **place)
+            for block, place in zip(np.array_split(embeddings, count), places, strict=True)
+        ]
         nothing = np.empty((1, self._key_heads, 0, self._head_width), np.float32)
-        states, queries, keys, values = self._step(0, states=embeddings[None], **places)
         for layer in range(self._layers):
-            past_keys, past_values = past[layer] if past else (nothing, nothing)
-            by_head = self._by_head(queries)
+            keys, values = past[layer] if past else (nothing, nothing)
+            queries = self._by_head([block[1] for block in blocks])
             if layer + 1 == depth:
-                keys = np.concatenate([past_keys, self._by_head(keys)], axis=2)
-                watch(layer, by_head, keys, np.concatenate([past_values, self._by_head(values)], axis=2))
+                keys = np.concatenate([keys, self._by_head([block[2] for block in blocks])], axis=2)
+                values = np.concatenate([values, self._by_head([block[3] for block in blocks])], axis=2)
+                watch(layer, queries, keys, values)
                 return None
             heard = np.ones((self._heads, self._head_width), np.float32)
             heard[[head for at, head in masked if at == layer]] = 0
-            total = past_keys.shape[2] + len(positions)
-            all_keys, all_values, states, *projected = self._step(
-                layer + 1,
-                states=states,
-                queries=queries,
-                keys=keys,
-                values=values,
-                past_keys=past_keys,
-                past_values=past_values,
-                last=np.array([total - 1], np.int32),
-                total=np.array(total, np.int32),
-                heard=heard.ravel(),
-                **places,
-            )
-            watch(layer, by_head, all_keys, all_values)
-            if projected:
-                queries, keys, values = projected
-        return self._open("logits", self._convert_logits).run(None, {"states": states[:, -1]})[0][0]
+            for number, (block, place) in enumerate(zip(blocks, places, strict=True)):
+                total = keys.shape[2] + block[0].shape[1]
+                keys, values, *blocks[number] = self._step(
+                    layer + 1,
+                    **dict(zip(("states", "queries", "keys", "values"), block, strict=True)),
+                    past_keys=keys,
+                    past_values=values,
+                    last=np.array([total - 1], np.int32),
+                    total=np.array(total, np.int32),
+                    heard=heard.ravel(),
+                    **place,
+                )
+            watch(layer, queries, keys, values)
+        last = blocks[-1][0][:, -1]
+        return self._open("logits", self._convert_logits).run(None, {"states": last})[0][0]
+
+    def weigh(self, queries: np.ndarray, keys: np.ndarray, scale: float, future: np.ndarray) -> np.ndarray:
+        """In the runtime, because NumPy's threads spin, which is slow on a busy machine."""
+        inputs = {
+            "queries": queries * scale,
+            "keys": keys,
+            "future": np.where(future, -np.inf, np.float32(0)),
+        }
+        return self._open("weigh", _convert_weighing).run(None, inputs)[0]
 
     def _step(self, number: int, **inputs: np.ndarray) -> list[np.ndarray]:
         return self._open(f"step-{number}", lambda: self._convert_step(number)).run(None, inputs)
 
-    def _by_head(self, tokens: np.ndarray) -> np.ndarray:
+    def _by_head(self, blocks: list[np.ndarray]) -> np.ndarray:
+        tokens = np.concatenate(blocks, axis=1)
         return tokens.reshape(1, tokens.shape[1], -1, self._head_width).transpose(0, 2, 1, 3)
 
     def _convert_words(self) -> bytes:
@@ -143,7 +161,7 @@ class Int8Llama:
         )
         seen = graph.op("Mul", seen, graph.input("heard", np.float32, None))
         out = turned(turned(self._weight(layer, "self_attn.o_proj"), self._head_width).T).T
-        states = graph.op("Add", states, graph.linear(seen, out, uneven=True))
+        states = graph.op("Add", states, graph.uneven_linear(seen, out))
         normal = normalise(graph, states, self._width, self._epsilon)
         gains = self._weight(layer, "post_attention_layernorm")
         gate, up = (
@@ -156,3 +174,11 @@ class Int8Llama:
 
     def _weight(self, layer: int, name: str) -> np.ndarray:
         return self._weights[f"{_PREFIX}.layers.{layer}.{name}.weight"]
+
+
+def _convert_weighing() -> bytes:
+    graph = Graph()
+    queries, keys = (graph.input(name, np.float32, None, None, None) for name in ("queries", "keys"))
+    scores = graph.op("FusedMatMul", queries, keys, transB=1)
+    scores = graph.op("Add", scores, graph.input("future", np.float32, None, None))
+    return graph.finish(graph.op("Softmax", scores))

@@ -42,4 +42,4 @@ def turning_linear(graph: Graph, tokens: str, weight: np.ndarray, bias: Value = 
     block = math.gcd(inputs, _BLOCK)
     blocks = graph.op("MatMul", graph.op("Reshape", tokens, np.array([-1, block])), rotation(block))
     tokens = graph.op("Reshape", blocks, np.array([1, -1, inputs]))
-    return graph.linear(tokens, turned(weight, block), bias, uneven=True)
+    return graph.uneven_linear(tokens, turned(weight, block), bias)

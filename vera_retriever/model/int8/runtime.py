@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-FORMAT = 1
+FORMAT = 2
 """Raised whenever a conversion changes, so that older files go unused."""
 
 # Read when the runtime is first imported. Without it, the runtime reports its use to its maker.

@@ -17,7 +17,7 @@ from vera_retriever.model.int8.tiles import Tiles
 from vera_retriever.model.int8.weights import Weights, read_tokenizer
 from vera_retriever.model.prompts import Prompter
 from vera_retriever.model.tokens import Segment
-from vera_retriever.model.vlm import DecoderPass, VisionLanguageModel, softmax
+from vera_retriever.model.vlm import DecoderPass, VisionLanguageModel
 
 MOST_THREADS = 16
 """Each layer has threads of its own, and more than these would wait on memory."""
@@ -78,8 +78,7 @@ class Int8SmolVLM(VisionLanguageModel):
             if images := [segment.features[0] for segment in segments if len(segment.boxes)]:
                 embeddings[is_patch] = np.concatenate(images, dtype=np.float32)
             logits = self._decoder.run(embeddings, positions[0], past, run.depth, run.masked, run.note)
-        # Only now: NumPy's threads spin after their work, and would slow the next layer's.
-        run.read_heads(_weigh)
+            run.read_heads(self._decoder.weigh)
         return logits
 
     def _open(self, part: str, convert: Callable[[], bytes]) -> Any:
@@ -87,12 +86,6 @@ class Int8SmolVLM(VisionLanguageModel):
             threads = min(thread_count(), MOST_THREADS)
             self._sessions[part] = open_graph(self._revision, part, convert, threads)
         return self._sessions[part]
-
-
-def _weigh(queries: np.ndarray, keys: np.ndarray, scale: float, future: np.ndarray) -> np.ndarray:
-    scores = (queries * scale) @ keys.mT
-    scores[:, future] = -np.inf
-    return softmax(scores)
 
 
 def _named_tokens(checkpoint: Checkpoint) -> dict[str, str]:
