@@ -5,6 +5,7 @@ that has been measured is not run again.
 """
 
 import argparse
+import compileall
 import json
 import os
 import re
@@ -105,6 +106,7 @@ def collection(options: argparse.Namespace, folder: Path, plain: Any) -> Rows:
         )
         rows[f"A new question{work}, mean of {len(asked)}"] = ours, theirs, target
 
+    compileall.compile_dir(SAMPLE_PDF.parent, quiet=1)  # As pip does, and has done for the other side.
     vera = [Path(sys.executable).with_name("vera"), "search", asked[0][1], "--index", folder / "index"]
     commands = [*vera, "--set", "attention=false", "--set", "device=cpu"], [sys.executable, HERE / "plain.py"]
     ours, theirs = (min(seconds(output_of, command) for _ in range(2)) for command in commands)
