@@ -9,29 +9,17 @@ from functools import partial
 from pathlib import Path
 
 import langchain_vera
-import pymupdf
 from baseline import seconds
 from corpus import make_pdf
 from llama_index.retrievers import vera as llama_vera
 
 from vera_retriever import VERAIndex
 
-SCANNED_PAGES = 4
-
 
 def command(*arguments: object) -> None:
     subprocess.run(
         [Path(sys.executable).with_name("vera"), *map(str, arguments)], check=True, capture_output=True
     )
-
-
-def scanned(pdf: bytes) -> bytes:
-    with pymupdf.open(stream=pdf) as document, pymupdf.open() as scan:
-        for page in document:
-            scan.new_page(width=page.rect.width, height=page.rect.height).insert_image(
-                page.rect, pixmap=page.get_pixmap(dpi=200, colorspace="gray")
-            )
-        return scan.tobytes(deflate=True)
 
 
 def waits(folder: Path, pages: int) -> dict[str, float]:
@@ -72,13 +60,11 @@ def main() -> None:
         with VERAIndex() as index:
             index.add_text("The models load before the clock starts.")
             index.ask("When do the models load?")
-            scan = scanned(make_pdf(SCANNED_PAGES, seed=0)[0])
             single = {
                 "`import vera_retriever`": partial(
                     subprocess.check_call, [sys.executable, "-c", "import vera_retriever"]
                 ),
                 "`vera --help`": partial(command, "--help"),
-                f"`add` of {SCANNED_PAGES} scanned pages": partial(index.add, scan),
             }
             print("| Work | Seconds |\n|---|--:|")
             for name, job in single.items():
