@@ -47,8 +47,8 @@ def generated(folder: Path) -> Iterator[Path]:
 def print_row(path: Path) -> None:
     read_at = []
 
-    def note(stage: str, *_: int) -> None:
-        if stage == "Indexing the text" and not read_at:
+    def note(stage: str, done: int, total: int) -> None:
+        if stage.startswith("Reading") and done == total:
             close_idle()  # A process's time is counted once it has ended.
             read_at.append(now())
 
@@ -56,7 +56,7 @@ def print_row(path: Path) -> None:
         start = now()
         (record,) = index.add(path)
         took = now() - start
-    reading = read_at[0] - start
+    reading = read_at[-1] - start
     print(f"| {path.name} | {record.pages} | {took:.1f} | {reading:.1f} | {took / record.pages:.2f} |")
 
 
