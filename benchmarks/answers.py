@@ -106,8 +106,9 @@ class Checks:
         return len(question["answers"][0].split()) <= 4
 
     def _needs_no_sum(self, question):
-        stated = {amount.value for amount in amounts_in(self.text(question["document"]))}
-        return all(amount.value in stated for amount in amounts_in(question["answers"][0]))
+        """By the labelled rows and sentences: a sum or a count may stand elsewhere by chance."""
+        stated = {amount.value for text in question["evidence_texts"] for amount in amounts_in(text)}
+        return all(a.is_year or a.value in stated for a in amounts_in(question["answers"][0]))
 
     def _pages(self, name):
         with self.index.store.read({"name": name}) as snapshot:

@@ -46,9 +46,7 @@ class Models:
     def reader(self) -> "Reader":
         from vera_retriever.model.reader import load_reader
 
-        return load_reader(
-            str(self.settings.reader), self.settings.device, self.settings.dtype, self.progress
-        )
+        return load_reader(str(self.settings.reader), self.progress)
 
     @property
     def encoder(self) -> "PageEncoder":

@@ -56,7 +56,7 @@ class Settings(BaseModel):
     max_thinking_tokens: PositiveInt = 1024
     max_answer_tokens: PositiveInt = 64
 
-    reader: str | None = "deepset/roberta-base-squad2"
+    reader: str | None = "google/flan-t5-base"
     llm: str | None = Field(default=None, min_length=1)
     llm_url: str | None = Field(default=None, repr=False)
     llm_images: bool | Literal["crops"] = False

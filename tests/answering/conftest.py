@@ -18,6 +18,13 @@ Results in millions of dollars:
 
 Either party may end the lease on ninety (90) days' written notice. The tenant may not sublet the dock.
 Rent was $40,000 in 2024 and $35,000 in 2023. The dock is managed by Ingrid Solheim.
+
+## Operations
+
+Wages were $7 million and fuel cost $3 million. Eleven cranes lifted 400 containers.
+The fleet grew from 14 to 19. Tolls and fines were $2,500 and $600, respectively.
+In 2024 and 2023, dredging cost $910 and $870, respectively.
+Delays rose due to a strike by pilots and a broken lock gate, partly offset by better weather.
 """
 
 

@@ -7,6 +7,7 @@ from vera_retriever.answering.claims import split_claims, whole_claims
 from vera_retriever.answering.dates import dates_in
 
 PROFIT, NOTICE = "What was the net profit in 2023?", "How much notice ends the lease?"
+COSTS = "What did wages and fuel cost?"
 
 
 @pytest.mark.parametrize(
@@ -69,6 +70,16 @@ def test_a_stream_is_cut_where_its_whole_text_is(size):
         (NOTICE, 'It takes "a registered letter".', False),
         ("What was the rent in 2023?", "$35,000", True),
         ("What was the rent in 2023?", "$40,000", False),
+        (COSTS, "Wages were $7 million and fuel cost $3 million.", True),
+        (COSTS, "Fuel cost $3 million, and wages were $7 million.", True),
+        (COSTS, "Wages were $3 million and fuel cost $7 million.", False),
+        ("What did fuel cost?", "$7 million", False),
+        ("What did the cranes lift?", "400 containers were lifted by 11 cranes.", True),
+        ("What did the cranes lift?", "400 cranes lifted 11 containers.", False),
+        ("How did the fleet grow?", "It grew to 19 from 14.", True),
+        ("How did the fleet grow?", "It grew from 19 to 14.", False),
+        ("How much were the fines?", "$600", True),
+        ("How much were the fines?", "$2,500", False),
         ("May the tenant sublet?", "The tenant may not sublet the dock.", True),
         ("May the tenant sublet?", "The tenant may sublet the dock.", False),
         ("Who manages the dock?", "Ingrid Solheim", True),

@@ -11,7 +11,7 @@ from vera_retriever.answering.dates import dates_in, years_in
 from vera_retriever.answering.figures import Figure, Grounds, derive, find_figure
 from vera_retriever.answering.locating import Pages, locate
 from vera_retriever.answering.spots import Spot, Weights, spots_of
-from vera_retriever.answering.wording import clause_around, dates_of, is_negated, names_in, subject
+from vera_retriever.answering.wording import clause_around, compares, dates_of, is_negated, names_in, subject
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.text.words import Terms, stems
 from vera_retriever.units.quoting import letters_of
@@ -23,9 +23,6 @@ SAME_STATEMENT = 0.75
 
 _QUOTATION = re.compile(r'"([^"]{3,})"|“([^”]{3,})”|«([^»]{3,})»|「([^」]{2,})」')
 _VERDICT = re.compile(r"^(?:yes|no)(?:[,.!:;]\s*|$)", re.IGNORECASE)
-_COMPARES = re.compile(
-    r"\W*(?:from|than|versus|vs|compared|against)\b|.*\b(?:previous|prior|earlier|before)\b"
-)
 _OF_THE_ANSWER = subject("answer passage source page section based says states shows provided approximately")
 
 
@@ -59,7 +56,7 @@ class Checker:
         if not self.spots:
             return Citation(sentence, None, False, reason="There is no evidence.")
         weights = dict.fromkeys(subject(self._question), 1.0) | dict.fromkeys(subject(claim), 2.0)
-        nearest = max(self.spots, key=lambda spot: spot.covers(weights) * (1 + spot.evidence.score))
+        nearest = max(self.spots, key=lambda spot: spot.relevance(weights))
         checks = [*self._figures(claim), *self._quotations(claim)]
         checks.append(self._words(_VERDICT.sub("", claim), nearest, checks))
         failed = next((check for check in checks if not check.holds), None)
@@ -103,7 +100,7 @@ class Checker:
         asked = dates_in(self._question)
         if not dates_in(claim) and len(asked) == len(values) > 1 and "respective" in self._question:
             dates = [asked[values.index(amount)]]
-        if not dates and not (len(values) > 1 and _COMPARES.match(clause)):
+        if not dates and not (len(values) > 1 and compares(clause)):
             dates = dates_in(claim) or asked
         return Figure(amount, claim, weights, dates)
 
@@ -137,9 +134,7 @@ class Checker:
         words = claim.rstrip(".")
         exact = [spot for spot in self.spots if words and words.casefold() in spot.text.casefold()]
         if exact:
-            spot = max(
-                exact, key=lambda spot: spot.covers(dict.fromkeys(asked, 1.0)) * (1 + spot.evidence.score)
-            )
+            spot = max(exact, key=lambda spot: spot.relevance(dict.fromkeys(asked, 1.0)))
             return Grounds([spot], True, words if words in spot.text else "")
         return Grounds(
             [nearest], True, reason="" if claim else "A bare yes or no is placed, but not checked."

@@ -5,17 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
-from vera_retriever.answering.amounts import Amount
+from vera_retriever.answering.amounts import Amount, values_in
 from vera_retriever.answering.arithmetic import outcomes, written
 from vera_retriever.answering.dates import Date, agree
 from vera_retriever.answering.spots import Spot, Weights
-from vera_retriever.answering.wording import clause_around, dates_of, subject
+from vera_retriever.answering.wording import clause_around, compares, dates_of, role_of, subject, words_of
+from vera_retriever.text.words import Terms
 
 CLEARLY_BETTER = 0.25
 """By which a neighbouring cell must fit better, for a value to count as taken from the wrong cell."""
 FAR_BETTER = 1.5
-RELEVANT_FROM = 0.5
-"""The share of the best spot's matching words that another spot needs."""
+RELEVANT_FROM = 0.55
+"""The share of the best spot's relevance that another spot needs."""
+MOST_VALUES = 12
+"""A sentence with more numbers is a table that was read as prose, in which none has a place."""
 OPERANDS = 6
 
 _PERIODS = "second minute hour day week month quarter year".split()
@@ -48,11 +51,13 @@ class Grounds:
 
 def find_figure(figure: Figure, spots: Sequence[Spot]) -> Grounds:
     stating = [(spot, amount) for spot in spots for amount in spot.amounts if _same(figure, amount, spot)]
-    stating.sort(key=lambda pair: -pair[0].fit(figure.weights))
-    best = max((spot.covers(figure.weights) for spot in spots if spot.is_about(figure.dates)), default=0.0)
+    stating = [pair for pair in stating if len(pair[0].values) <= MOST_VALUES] or stating
+    stating.sort(key=lambda pair: -pair[0].fit(figure.weights) * (0.5 + pair[0].evidence.score))
+    dated = (spot for spot in spots if spot.is_about(figure.dates))
+    least = RELEVANT_FROM * max((spot.relevance(figure.weights) for spot in dated), default=0.0)
     refused = None
     for spot, amount in stating:
-        objection = _objection(figure, spot, amount, spots, best)
+        objection = _objection(figure, spot, amount, spots, least)
         number = spot.signed if spot.value else amount.value
         if not objection:
             return Grounds([spot], True, amount.text, number=number)
@@ -69,7 +74,9 @@ def derive(figure: Figure, question: str, spots: Sequence[Spot], known: Sequence
             numbers = [number for _, number in chosen]
             first = chosen[0][0]
             scale = first.scale or next((a.scale for a in first.amounts if a.value == abs(numbers[0])), 0)
-            for operation, result in outcomes(f"{question} {figure.claim}", numbers):
+            # "Total change" asks for no sum where it is the name of a column.
+            cues = [word for word in f"{question} {figure.claim}".split() if not _names(word, first)]
+            for operation, result in outcomes(" ".join(cues), numbers):
                 if amount.scale and scale and not operation.percent:
                     result *= 10.0 ** (scale - amount.scale)
                 precise = (
@@ -102,7 +109,12 @@ def _operands(figure: Figure, spots: Sequence[Spot]) -> Iterator[list[tuple[Spot
             yield [(s, abs(s.signed)) for s in dated[:OPERANDS]]
     sentence = next((spot for spot in ranked if not spot.cell and len(spot.values) > 1), None)
     if sentence and sentence.covers(figure.weights) >= RELEVANT_FROM * ranked[0].covers(figure.weights):
-        yield [(sentence, amount.value) for amount in sentence.values[:OPERANDS]]
+        for unit in dict.fromkeys(_unit(sentence.text, value) for value in sentence.values):
+            yield [(sentence, v.value) for v in sentence.values if _unit(sentence.text, v) == unit][:OPERANDS]
+
+
+def _names(word: str, spot: Spot) -> bool:
+    return bool(subject(word) & spot.column_terms)
 
 
 def _same(figure: Figure, stated: Amount, spot: Spot) -> bool:
@@ -118,7 +130,7 @@ def _same(figure: Figure, stated: Amount, spot: Spot) -> bool:
     )
 
 
-def _objection(figure: Figure, spot: Spot, stated: Amount, spots: Sequence[Spot], best: float) -> str:
+def _objection(figure: Figure, spot: Spot, stated: Amount, spots: Sequence[Spot], least: float) -> str:
     amount = figure.amount
     if amount.negative and not spot.is_negative(stated) and spot.cell:
         return "is not negative in the evidence"
@@ -131,7 +143,7 @@ def _objection(figure: Figure, spot: Spot, stated: Amount, spots: Sequence[Spot]
         return f'stands under "{spot.name}"' if spot.cell else "is given for another date"
     if spot.value and (cell := _better_cell(figure, spot, spots)):
         return f'stands under "{spot.name}"; "{cell.name}" has {cell.text}'
-    if spot.covers(figure.weights) < RELEVANT_FROM * best or _has_better_number(figure, spot, stated):
+    if spot.relevance(figure.weights) < least or _has_better_number(figure, spot, stated):
         return "is about something else in the evidence"
     return ""
 
@@ -153,23 +165,34 @@ def _better_cell(figure: Figure, spot: Spot, spots: Sequence[Spot]) -> Spot | No
 
 
 def _has_better_number(figure: Figure, spot: Spot, stated: Amount) -> bool:
-    """Whether another clause of the sentence has the claim's words, with another number of the same kind."""
-
-    def fit(amount: Amount) -> float:
-        return sum(figure.weights.get(term, 0) for term in subject(clause_around(spot.text, amount)))
-
-    # A claim whose own words are in the number's clause has said which number it means.
-    own = {term for term, weight in figure.weights.items() if weight > 1}
-    if spot.cell or own & subject(clause_around(spot.text, stated)):
+    """Whether the sentence gives to another of its numbers what the claim gives to this one."""
+    if spot.cell or stated not in spot.values:
         return False
-    return any(
-        _unit(spot.text, other) == _unit(spot.text, stated)
-        and other.value != stated.value
-        and fit(other) > 2 * fit(stated) + FAR_BETTER
-        and agree(figure.dates, dates_of(spot.text, other, spot.values))
-        and "respectively" not in spot.text
-        for other in spot.values
-    )
+    amount, claim, text = figure.amount, figure.claim, spot.text
+    # What the claim says beside the number counts before what the question asks.
+    said = words_of(claim, amount, values_in(claim)) & spot.terms or frozenset(figure.weights)
+    own, role, noun = words_of(text, stated, spot.values), role_of(claim, amount), _noun(claim, amount)
+
+    def is_better(other: Amount) -> bool:
+        if noun and noun == _noun(text, other) and _noun(text, stated) not in (frozenset(), noun):
+            return True
+        if _unit(text, other) != _unit(text, stated):
+            return False
+        if role and role == role_of(text, other) and role_of(text, stated) not in ("", role):
+            return True
+        theirs = words_of(text, other, spot.values)
+        is_dated = agree(figure.dates, dates_of(text, other, spot.values))
+        # A clause without words of its own, or one that compares, goes on with the subject before it.
+        is_apart = own - theirs and not compares(clause_around(text, stated))
+        return bool(is_dated and is_apart and (theirs - own) & said and not (own - theirs) & said)
+
+    return any(is_better(other) for other in spot.values if other.value != stated.value)
+
+
+def _noun(text: str, amount: Amount) -> Terms:
+    """What the amount counts, as in "eleven vessels"."""
+    following = re.match(r" ([^\W\d]+s)\b", text[amount.end :])
+    return subject(following[1]) if following else frozenset()
 
 
 def _unit(text: str, amount: Amount) -> str:

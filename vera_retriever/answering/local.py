@@ -12,7 +12,7 @@ from vera_retriever.answering.extracting import extract
 from vera_retriever.answering.history import History, whole_question
 from vera_retriever.answering.locating import is_picture
 from vera_retriever.answering.lookup import NoColumn, look_up
-from vera_retriever.answering.wording import asks_two_things, asks_yes_or_no, subject
+from vera_retriever.answering.wording import asks_two_things, asks_yes_or_no, opposites_in, subject
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.models import Models
 from vera_retriever.settings import Settings
@@ -81,7 +81,8 @@ class LocalAnswerer:
         elif looked:
             said = checker.at(looked.text, looked.cells, reason=looked.reason)
         else:
-            said = extract(question, checker, self._models.reader)
+            # The reader would repeat whichever of the two words it sees.
+            said = None if opposites_in(question) else extract(question, checker, self._models.reader)
         if said and said.supported:
             draft.citations = [said]
             yield said.text

@@ -22,7 +22,8 @@ AROUND = 0.5
 UNASKED = 0.3
 """What each other word of a row's or column's name costs: "Profit" fits better than "Profit per share"."""
 
-_PERIOD = subject("three six nine twelve months weeks")
+PERIOD = subject("three six nine twelve months weeks")
+_SCALE_NAMES = {3: " thousand", 6: " million", 9: " billion"}
 _UNITS = subject("thousands millions billions dollars usd eur gbp k m bn 000 except unaudited")
 
 
@@ -76,6 +77,16 @@ class Spot:
             return None
         return scale_of(self.label) or scale_of(self.header) or scale_of(self.units)
 
+    @property
+    def unit(self) -> str:
+        """Units that have exceptions, such as "in millions, except ratios", are left to the passage."""
+        is_sure = self.value and not self.value.scale and "except" not in self.units.lower()
+        return _SCALE_NAMES.get(self.scale or 0, "") if is_sure else ""
+
+    @property
+    def with_unit(self) -> str:
+        return " ".join(self.text.split()) + self.unit
+
     @cached_property
     def row_terms(self) -> Terms:
         return subject(self.label.replace("%", " percentage ")) - _UNITS
@@ -106,10 +117,14 @@ class Spot:
     def covers(self, weights: Weights) -> float:
         return sum(w * (1 if t in self.terms else AROUND * (t in self.around)) for t, w in weights.items())
 
+    def relevance(self, weights: Weights) -> float:
+        """Shared words count for more in a passage that the search ranked high."""
+        return self.covers(weights) * (0.5 + self.evidence.score)
+
     def fit(self, weights: Weights) -> float:
         """How well a cell's names, or a sentence's words, match."""
         asked = weights.keys()
-        unasked = len(self.row_terms - asked) + len(self.column_terms - asked - _PERIOD)
+        unasked = len(self.row_terms - asked) + len(self.column_terms - asked - PERIOD)
         grouped = sum(weights.get(term, 0) for term in self.group_terms - self.row_terms - self.column_terms)
         return self.covers(weights) - UNASKED * unasked - 0.1 * grouped
 

@@ -27,11 +27,29 @@ _CLOSED = re.compile(
 )
 _OPEN_AFTER_ALL = re.compile(
     r"(?:\b(?:and|so)|[,;])(?: \w+)? (?:what|which|who|when|where|why|how)\b.*\?"
-    r"|\bor(?: an?| the)? (?!not\b)\w+\W*$"
-    r"|\b(?:higher|larger|greater|more|rise|increased?|up|gain|profit|income|positive|above|before)"
-    r" or (?:an? )?(?:net )?(?:lower|smaller|less|fall|decrease|down|loss|negative|below|after)",
+    r"|\bor(?: an?| the)? (?!not\b)\w+\W*$",
     re.IGNORECASE,
 )
+_OPPOSITES = re.compile(
+    r"\b(?:(?P<rise>higher|larger|greater|more|rise|increased?|up|above|before)"
+    r"|(?P<gain>gain|profit|income|positive)) or (?:an? )?(?:net )?"
+    r"(?:(?P<fall>lower|smaller|less|fall|decreased?|down|below|after)|(?P<loss>loss|negative))\b",
+    re.IGNORECASE,
+)
+_ACCOUNT = re.compile(
+    r"\bwhy\b|^(?:[^,]*, )?how (?:is|are|was|were|do|does|did)\b(?!.*\b(?:chang|compar))"
+    r"|\bwhat (?:\w+ )?(?:caus\w+|dr[io]ve\w*|led|leads?|result\w+ in|accounts? for|constitut\w+)\b"
+    r"|\bwh\w+ (?:\w+ ){1,4}(?:reasons?|causes?|drivers?|components) (?:for|of|behind)\b"
+    r"|\bwhat (?:do|does|did)\b.*"
+    r"\b(?:includ|exclud|consist|compris|represent|mean|refer|relat)e?(?: \w\w)?\W*$"
+    r"|\bwhat (?:is|are|was|were) (?:\w+ )?(?:in|ex)cluded\b",
+    re.IGNORECASE,
+)
+_COMPARES = re.compile(
+    r"\W*(?:from|than|versus|vs|compared|against)\b|.*\b(?:previous|prior|earlier|before)\b"
+)
+_OPENING = re.compile(r"\W*(?:As (?:of|at)|At|In|For|During)\b[^,]*(?:, \d{4})?,")
+_ROLE = re.compile(r"(?i)\b(?:(from|compared (?:to|with))|(to|by)) (?:approximately |about )?[^\w\s]{0,2} ?$")
 _NEGATION = re.compile(
     r"\b(?:not|no|never|neither|nor|none|nothing|cannot|without)\b|n['’]t\b", re.IGNORECASE
 )
@@ -55,11 +73,15 @@ def is_negated(text: str) -> bool:
 
 
 def clause_around(text: str, amount: Amount) -> str:
+    return text[slice(*_clause_span(text, amount))]
+
+
+def _clause_span(text: str, amount: Amount) -> tuple[int, int]:
     breaks = [found.span() for found in _CLAUSE_BREAK.finditer(text)]
     # The comma of "March 31, 2021" ends no clause.
     breaks = [(a, b) for a, b in breaks if not (text[a] == "," and re.match(r"\d{4}\b", text[b : b + 5]))]
     start = max((a for a, b in breaks if b <= amount.start), default=0)
-    return text[start : min((a for a, _ in breaks if a >= amount.end), default=len(text))]
+    return start, min((a for a, _ in breaks if a >= amount.end), default=len(text))
 
 
 def dates_of(text: str, amount: Amount, values: Sequence[Amount]) -> list[Date]:
@@ -68,12 +90,51 @@ def dates_of(text: str, amount: Amount, values: Sequence[Amount]) -> list[Date]:
     alike = [value for value in values if value.percent == amount.percent and not value.spelt]
     if "respectively" in text and len(dates) > 1 and amount in alike and len(alike) % len(dates) == 0:
         return [dates[alike.index(amount) % len(dates)]]
-    return dates_in(clause_around(text, amount))
+    clause, opening = clause_around(text, amount), _OPENING.match(text)
+    if opening and len(dates) == 1 and not compares(clause) and dates_in(opening[0]):
+        return dates
+    return dates_in(clause)
+
+
+def compares(clause: str) -> bool:
+    """Whether it gives what another number is set against, as in "from 88.1"."""
+    return _COMPARES.match(clause) is not None
+
+
+def words_of(text: str, amount: Amount, values: Sequence[Amount]) -> Terms:
+    """What a sentence says that one of its `values` is: in turn, or in its own clause."""
+    numbers = stems(" ".join(value.text for value in values))
+    if "respectively" not in text:
+        # Clauses without a number belong to the next, as in "In the fourth quarter, sales were 5".
+        before = [_clause_span(text, value)[1] for value in values if value.start < amount.start]
+        start, end = _clause_span(text, amount)
+        return subject(text[min(max(before, default=0), start) : end]) - numbers
+    alike = [value for value in values if value.percent == amount.percent]
+    for part in (text[: alike[0].start], text[alike[-1].end :].partition("respectively")[0]):
+        if len(items := re.split(r",? and |, ", part)) == len(alike) and len(dates_in(text)) < 2:
+            return subject(items[alike.index(amount)]) - numbers
+    return frozenset()
+
+
+def role_of(text: str, amount: Amount) -> str:
+    """Whether a number is where a change began, where it ended or its size; or nothing."""
+    found = _ROLE.search(text[max(amount.start - 40, 0) : amount.start])
+    return "" if not found else "from" if found[1] else found[2].lower()
 
 
 def asks_yes_or_no(question: str) -> bool:
     """Not "Can you list the fees?", nor "Was it a profit or a loss?", nor "Did it rise, and by how much?"."""
-    return _CLOSED.search(question) is not None and _OPEN_AFTER_ALL.search(question) is None
+    return bool(_CLOSED.search(question) and not (_OPEN_AFTER_ALL.search(question) or opposites_in(question)))
+
+
+def opposites_in(question: str) -> re.Match[str] | None:
+    """The two words of "Did it rise or fall?" and "Was it a gain or a loss?"."""
+    return _OPPOSITES.search(question) if _CLOSED.search(question) else None
+
+
+def asks_for_an_account(question: str) -> bool:
+    """A reason, a method, a meaning or the parts of something, rather than a name or a number."""
+    return _ACCOUNT.search(question) is not None
 
 
 def asks_two_things(question: str) -> bool:

@@ -97,9 +97,13 @@ def _right(prediction: str, answer: str) -> float:
 
 def _numbers(text: str) -> dict[float, set[int]]:
     """With the signs that each may have: brackets may or may not mean minus."""
+    amounts = amounts_in(text)
+    digits = {amount.value for amount in amounts if not amount.spelt}
     return {
         a.value: {-1} if a.negative else {-1, 1} if "(" in text[max(a.start - 3, 0) : a.start] else {1}
-        for a in amounts_in(text)
+        for a in amounts
+        # "Ten thousand dollars ($10,000)" is one number.
+        if not (a.spelt and a.value * 10**a.scale in digits)
     }
 
 

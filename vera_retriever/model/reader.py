@@ -1,50 +1,66 @@
-"""An extractive reader: it marks the words of a text that answer a question, or finds that none do."""
+"""A small instruction-tuned model that answers a question from a text, and says how sure it is."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from vera_retriever.model.checkpoint import Report
+from vera_retriever.errors import ModelError
+from vera_retriever.model.checkpoint import Checkpoint, Report
+from vera_retriever.model.int8.t5 import Int8T5, Memory, is_convertible
+from vera_retriever.model.int8.weights import read_tokenizer
 from vera_retriever.model.loading import shared
-from vera_retriever.model.text import open_text_model
 
-LONGEST_ANSWER = 48
+LONGEST_ANSWER, LONGEST_QUESTION, LONGEST_TEXT = 40, 128, 480
 """Tokens."""
+
+_INSTRUCTION = 'Read this and answer the question. If the question is unanswerable, say "unanswerable".'
+"""A wording that Flan-T5 was tuned on."""
 
 
 @dataclass(frozen=True)
-class Span:
-    start: int
-    end: int
+class Reading:
+    words: str
     chance: float
-    """That the answer is these words, or a few more or fewer."""
-    lead: float
-    """The same, given that the text has an answer."""
+    """Of the least likely token, given that the text has an answer."""
+    answerable: float
+    """The chance that it has one."""
+    is_whole: bool
 
 
 class Reader:
-    def __init__(self, name: str, device: str | None, dtype: str, report: Report | None) -> None:
-        self._model = open_text_model(name, "spans", device, dtype, report)
+    def __init__(self, name: str, report: Report | None) -> None:
+        checkpoint = Checkpoint.find(name)
+        if not is_convertible(checkpoint):
+            raise ModelError(f"Model {name!r} cannot be the reader, which must be a Flan-T5 model.")
+        checkpoint.fetch_small_files()
+        checkpoint.fetch_weights(report)
+        self._tokenizer, self._model = read_tokenizer(checkpoint), Int8T5(checkpoint, report)
+        self._end = checkpoint.config["eos_token_id"]
 
-    def read(self, question: str, text: str) -> Span:
-        """Reads as much of `text` as the model takes."""
-        logits = self._model.run([question], [text])[0]
-        tokens = self._model.tokenizer.encode(question, text)
-        logits = logits[: len(tokens)]
-        chances = np.exp(logits - logits.max(axis=0))
-        # The first token stands for "no answer", and keeps its share.
-        in_text = np.array([[sequence == 1] for sequence in tokens.sequence_ids[: len(logits)]])
-        chances = chances / chances.sum(axis=0) * in_text
-        spans = np.tril(np.triu(np.outer(chances[:, 0], chances[:, 1])), LONGEST_ANSWER)
-        first, last = divmod(int(spans.argmax()), len(spans))
-        near = spans[max(first - 4, 0) : last + 1, first : last + 5].sum()
-        return Span(
-            tokens.offsets[first][0],
-            tokens.offsets[last][1],
-            float(near),
-            float(near / max(spans.sum(), 1e-30)),
-        )
+    def read(self, question: str, text: str) -> Reading:
+        """The likeliest answer, even if the text seems to have none."""
+        passages, asked = self._ids(text)[:LONGEST_TEXT], self._ids(question)[:LONGEST_QUESTION]
+        memory = self._model.encode([*self._ids(_INSTRUCTION), *passages, *asked, self._end])
+        chances, refusal = self._next(memory, []), self._ids("unanswerable")[0]
+        answerable, chances[refusal] = max(1 - chances[refusal], 1e-9), 0
+        chances /= answerable
+        written: list[int] = []
+        least = chances.max()
+        while (token := int(chances.argmax())) != self._end and len(written) < LONGEST_ANSWER:
+            written.append(token)
+            chances = self._next(memory, written)
+            least = min(least, chances.max())
+        return Reading(self._tokenizer.decode(written), float(least), float(answerable), token == self._end)
+
+    def _ids(self, text: str) -> list[int]:
+        ids = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return [token for token in ids if token != self._end]
+
+    def _next(self, memory: Memory, written: list[int]) -> np.ndarray:
+        logits = self._model.next_logits(memory, written).astype(np.float64)
+        chances = np.exp(logits - logits.max())
+        return chances / chances.sum()
 
 
-def load_reader(name: str, device: str | None, dtype: str, report: Report | None) -> Reader:
-    return shared(f"reader {name} {device} {dtype}", lambda: Reader(name, device, dtype, report))
+def load_reader(name: str, report: Report | None) -> Reader:
+    return shared(f"reader {name}", lambda: Reader(name, report))

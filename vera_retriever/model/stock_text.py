@@ -16,7 +16,6 @@ BATCH_TOKENS = 1024
 _AUTO_CLASSES = {
     "vectors": "AutoModel",
     "scores": "AutoModelForSequenceClassification",
-    "spans": "AutoModelForQuestionAnswering",
 }
 
 
@@ -54,8 +53,6 @@ class StockTextModel:
 
     def _run_batch(self, batch: dict[str, Tensor]) -> Tensor:
         output = self._model(**batch)
-        if self._output == "spans":
-            return torch.stack([output.start_logits, output.end_logits], dim=-1)
         if self._output == "scores":
             return output.logits
         return (output.last_hidden_state.float() * batch["attention_mask"][..., None]).sum(dim=1)

@@ -1,4 +1,4 @@
-"""BERT and RoBERTa, as an embedder, a cross-encoder or a reader."""
+"""BERT and RoBERTa, as an embedder or a cross-encoder."""
 
 import re
 from collections.abc import Sequence
@@ -15,8 +15,8 @@ from vera_retriever.model.int8.weights import Weights, read_tokenizer
 MOST_TOKENS = 512
 _LEAST_GELU = -0.17
 
-Output = Literal["vectors", "scores", "spans"]
-"""The sum of the tokens' states, each label's logit, or each token's to start and to end an answer."""
+Output = Literal["vectors", "scores"]
+"""The sum of the tokens' states, or each label's logit."""
 
 
 def is_convertible(checkpoint: Checkpoint) -> bool:
@@ -101,8 +101,6 @@ def _convert(weights: Weights, config: dict[str, Any], output: Output) -> bytes:
         inner = graph.op("Gelu", graph.linear(states, *of(f"{layer}.intermediate.dense")))
         inner = graph.uneven_linear(inner, *of(f"{layer}.output.dense"), least=_LEAST_GELU)
         states = add_and_norm(inner, states, f"{layer}.output")
-    if output == "spans":
-        return graph.finish(graph.exact_linear(states, *of("qa_outputs")))
     if scoring:
         pooler, labels = (
             ("pooler.dense", "classifier") if is_bert else ("classifier.dense", "classifier.out_proj")
