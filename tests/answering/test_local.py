@@ -1,4 +1,5 @@
 import pytest
+from PIL import Image, ImageDraw
 
 from tests.answering.conftest import ACCOUNTS
 from vera_retriever import VERAIndex
@@ -96,3 +97,15 @@ def test_a_stream_that_is_closed_first_does_no_work(accounts, monkeypatch):
 def test_half_an_answer_is_not_given(accounts):
     text = accounts.ask("What was the rent in 2024 and 2023?").text
     assert "40,000" in text and "35,000" in text
+
+
+def test_what_only_a_picture_shows_is_read_from_it_and_marked_as_unchecked(tmp_path):
+    picture = Image.new("RGB", (600, 400), "white")
+    ImageDraw.Draw(picture).ellipse((150, 50, 450, 350), fill="red")
+    picture.save(tmp_path / "sign.png")
+    with VERAIndex(attention=False, max_answer_tokens=16) as index:
+        index.add(tmp_path / "sign.png")
+        answer = index.ask("What colour is the circle?")
+    [citation] = answer.citations
+    assert answer.found and "red" in citation.text.lower()
+    assert not citation.supported and answer.text.endswith("[read from a picture, not checked]")

@@ -45,6 +45,9 @@ class Checker:
         """For the same question, with another's evidence."""
         return Checker(self._question, other.evidence, other._pages, self._absent)
 
+    def within(self, passage: Evidence) -> "Checker":
+        return Checker(self._question, [passage], self._pages, self._absent)
+
     def cite_all(self, text: str) -> list[Citation]:
         return list(filter(None, map(self.cite, split_claims(text))))
 

@@ -58,7 +58,7 @@ def extract(question: str, checker: Checker, reader: "Reader") -> Citation | Non
         )
     words = _for_the_dates(question, spot.text, start, end) or spot.text[start:end]
     # The reader goes by the wording, and may take a number that is about something else.
-    checked = checker.cite(words) if _can_answer(question, words, spot.text) else None
+    checked = _can_answer(question, words, spot.text) and checker.within(spot.evidence).cite(words)
     if not (checked and checked.supported):
         return None
     return checker.at(words, [spot], words if words in spot.text else "")

@@ -103,17 +103,27 @@ def compares(clause: str) -> bool:
 
 def words_of(text: str, amount: Amount, values: Sequence[Amount]) -> Terms:
     """What a sentence says that one of its `values` is: in turn, or in its own clause."""
-    numbers = stems(" ".join(value.text for value in values))
-    if "respectively" not in text:
-        # Clauses without a number belong to the next, as in "In the fourth quarter, sales were 5".
-        before = [_clause_span(text, value)[1] for value in values if value.start < amount.start]
-        start, end = _clause_span(text, amount)
-        return subject(text[min(max(before, default=0), start) : end]) - numbers
-    alike = [value for value in values if value.percent == amount.percent]
-    for part in (text[: alike[0].start], text[alike[-1].end :].partition("respectively")[0]):
-        if len(items := re.split(r",? and |, ", part)) == len(alike) and len(dates_in(text)) < 2:
-            return subject(items[alike.index(amount)]) - numbers
-    return frozenset()
+    numbers, listed = stems(" ".join(value.text for value in values)), _list_of(text, amount, values)
+    if "respectively" in text and len(listed) > 1:
+        sides = text[: listed[0].start], text[listed[-1].end :].partition("respectively")[0]
+        for items in (re.split(r",? and |, (?=\w)", side) for side in sides):
+            if len(items) == len(listed) and len(dates_in(text)) < 2:
+                return subject(items[listed.index(amount)]) - numbers
+        return frozenset()
+    # Clauses without a number belong to the next, as in "In the fourth quarter, sales were 5".
+    before = [_clause_span(text, value)[1] for value in values if value.start < amount.start]
+    start, end = _clause_span(text, amount)
+    return subject(text[min(max(before, default=0), start) : end]) - numbers
+
+
+def _list_of(text: str, amount: Amount, values: Sequence[Amount]) -> list[Amount]:
+    """The values that only commas and "and" part from `amount`."""
+    lists: list[list[Amount]] = []
+    for value in values:
+        if not (lists and re.fullmatch(r"\W*(?:and)?\W*", text[lists[-1][-1].end : value.start])):
+            lists.append([])
+        lists[-1].append(value)
+    return next((listed for listed in lists if amount in listed), [])
 
 
 def role_of(text: str, amount: Amount) -> str:
