@@ -138,6 +138,8 @@ def test_gain_is_relative_to_no_evidence():
         ("41", "-41", 0),
         ("No.", "Yes", 0),
         ("the Sponsor", "Sponsor", 1),
+        ("$10,000", "Ten thousand dollars ($10,000)", 1),
+        ("$10", "Ten thousand dollars ($10,000)", 0),
     ],
 )
 def test_an_answer_is_right_only_with_every_number_right(prediction, answer, score):
