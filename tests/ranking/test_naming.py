@@ -90,3 +90,18 @@ def test_a_documents_own_kind_is_left_out_and_another_kind_is_a_subject():
 
 def test_a_document_that_is_filtered_out_is_not_named():
     assert named("Who pays under the Marlowe contract?", {"supply", "named"})[0] == {"supply", "named"}
+
+
+@pytest.mark.parametrize(
+    ("directions", "kept"),
+    [
+        ("Round to two decimals.", False),
+        ("Please write down the answer as a list. Be brief.", False),
+        ("Look in the cash flow statement.", True),
+        ("Answers from last year count too.", True),
+    ],
+)
+def test_directions_on_the_form_of_the_answer_are_not_searched_for(directions, kept):
+    question = f"What was paid in tax? {directions}"
+    subject = read_names(question, Profiles(RECORDS), np.ones(len(RECORDS), dtype=bool)).subject
+    assert subject == (question if kept else "What was paid in tax?")

@@ -16,6 +16,7 @@ from vera_retriever.pages import Document
 from vera_retriever.ranking.profiles import profile_of
 from vera_retriever.store import DocumentRecord, Entry
 from vera_retriever.store.records import Vectors
+from vera_retriever.text.keywords import gist
 from vera_retriever.units.chunks import page_chunks
 
 SLICE = 128
@@ -109,4 +110,4 @@ class Embedding:
 
 
 def _embed(texts: list[str], models: Models) -> Vectors:
-    return models.embedder.embed_passages(texts)
+    return models.embedder.embed_passages(list(map(gist, texts)))

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from vera_retriever.ranking.profiles import Place, Profiles
-from vera_retriever.ranking.subject import AGREEMENTS, subject_of, without_self_reference
+from vera_retriever.ranking.subject import AGREEMENTS, subject_of, without_directions, without_self_reference
 from vera_retriever.text.keywords import DOCUMENT_NOUNS, is_function_word
+from vera_retriever.text.shorthand import in_their_words
 from vera_retriever.text.words import spelt_words
 
 # A match is worth its rarity among the documents plus this, which lets a name decide between just two.
@@ -34,9 +36,13 @@ class Naming:
     def of(self, document: str) -> float:
         return self.behind.get(document, self.others_behind)
 
+    def reworded(self, found: Sequence[str]) -> Self:
+        return replace(self, subject=in_their_words(self.subject, found))
+
 
 def read_names(question: str, profiles: Profiles, allowed: np.ndarray) -> Naming:
     """`allowed` marks the documents of `profiles` that are being searched."""
+    question = without_directions(question)
     spelt = spelt_words(question)[:80]
     if not spelt or not allowed.any():
         return Naming(question)

@@ -5,9 +5,11 @@ Left in, they draw every model to the places that spell them out: preambles, sig
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import pairwise
 
 from vera_retriever.ranking.profiles import LEGAL_FORMS
 from vera_retriever.text.keywords import DOCUMENT_NOUNS, is_function_word
+from vera_retriever.text.sentences import sentence_starts
 from vera_retriever.text.words import spelt_words
 
 Span = Iterable[int]
@@ -38,6 +40,19 @@ _SELF = re.compile(
 _WRITTEN = re.compile(rf"[^\s,;:?!()\"“”]+?(?=(?:{_POSSESSIVE})?(?:[\s,;:?!()\"“”]|$))")
 _JOINT = re.compile(rf"(?<=\0)(?:{_POSSESSIVE}(?= \0+(?! ?{_NOUN}|\0)))?(?: | & | of )(?=\0)")
 _WITH_FORM = re.compile(rf"(?<=\0), (?i:{'|'.join(sorted(LEGAL_FORMS))})\b\.?")
+_DIRECTION = re.compile(
+    r"(?:please,? )?(?:answer|reply|respond|round|be (?:brief|concise)"
+    r"|(?:write|give|keep|format|provide|return|put|present|express|explain)(?: down)? (?:the|your) "
+    r"(?:final )?(?:answer|response|reply|reasoning|result))\b",
+    re.IGNORECASE,
+)
+
+
+def without_directions(question: str) -> str:
+    """Takes out later sentences on the form of the answer, such as "Round to two decimals."."""
+    sentences = [question[a:b] for a, b in pairwise([0, *sentence_starts(question), len(question)])]
+    asking = sentences[0] + "".join(each for each in sentences[1:] if not _DIRECTION.match(each))
+    return asking.strip() if "?" in asking else question
 
 
 def subject_of(question: str, names: Iterable[Span], authors: Iterable[Span]) -> str:

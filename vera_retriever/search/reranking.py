@@ -23,6 +23,7 @@ from vera_retriever.search.pipeline import search
 from vera_retriever.search.request import Request
 from vera_retriever.search.shortlist import languages, rank_chunks
 from vera_retriever.store import DocumentRecord
+from vera_retriever.text.keywords import gist
 from vera_retriever.text.words import stems
 from vera_retriever.units.chunks import pack_units
 from vera_retriever.units.pool import PageKey, Pool
@@ -109,9 +110,10 @@ class _CandidateCollection:
         naming = read_names(request.question, profiles, np.ones(len(profiles.ids), dtype=bool))
         if not self.pool.units:
             return Clues(naming, self.pool, [])
-        question = naming.subject
         pages, texts = zip(*_chunks(self.pool), strict=True)
-        dense = models.embedder.embed_passages(texts) @ models.embedder.embed_query(question)
+        naming = naming.reworded(texts)
+        question = naming.subject
+        dense = models.embedder.embed_passages(list(map(gist, texts))) @ models.embedder.embed_query(question)
         words = TermWeights(stems, texts)
         lexical = words.coverage(stems(question), words.terms)
         chunks = rank_chunks(question, list(map(ScoredChunk, pages, texts, lexical, dense)), request, models)

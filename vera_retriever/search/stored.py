@@ -53,7 +53,10 @@ class StoredCollection:
         profiles = self.snapshot.derived(Profiles)
         allowed = np.array([self.snapshot.allows(document) for document in profiles.ids], dtype=bool)
         naming = read_names(request.question, profiles, allowed)
-        chunks = self._chunks(naming, list(compress(profiles.ids, allowed)), request, models)
+        documents = list(compress(profiles.ids, allowed))
+        chunks = self._chunks(naming, documents, request, models)
+        if (reworded := naming.reworded([chunk.text for chunk in chunks])) != naming:
+            naming, chunks = reworded, self._chunks(reworded, documents, request, models)
         chunks = rank_chunks(naming.subject, chunks, request, models)
         ranked = list(dict.fromkeys(chunk.page for chunk in chunks))
         textless = self._textless(naming, chunks, request.k, models.settings.shortlist)

@@ -1,4 +1,4 @@
-"""The words of a question that full-text search should look for."""
+"""The words that carry a meaning: a question's for full-text search, and a chunk's for the embedder."""
 
 import re
 
@@ -24,6 +24,18 @@ _LOOK = re.compile(
 _MODALS = frozenset({"can", "may", "will", "shall", "must", "might"})
 _WORD = re.compile(r"\w+(?:[-'.&/]\w+)*")
 _CONTRACTION = re.compile(r"'(?:s|re|ve|ll|d|m)$|n't$")
+# A number that stands alone and is no year, with its signs.
+_AMOUNT = re.compile(r"(?<![\w.,-])[-(]*[$€£]? ?\(?(?!(?:19|20)\d\d\b)\d[\d,.]*\)?%?\)?(?![\w-])")
+_MARKS = re.compile(r"[$|—_•,\"“”();]|\.{2,}|[-=*]{2,}")
+
+
+def gist(text: str) -> str:
+    """`text` without amounts, marks and function words, which take two fifths of an embedder's time.
+
+    It makes little of them, and BM25 and the cross-encoder still see the whole text.
+    """
+    words = _MARKS.sub(" ", _AMOUNT.sub(" ", text)).split()
+    return " ".join(word for word in words if word.lower() not in _FUNCTION_WORDS) or text
 
 
 def keywords(question: str) -> str:

@@ -1,0 +1,94 @@
+"""A question put into the words of the documents, where they do not use its shorthand."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+_PLAINLY = {
+    "capex": "capital expenditures, purchases of property, plant and equipment",
+    "opex": "operating expenses",
+    "cogs": "cost of goods sold, cost of sales",
+    "sg&a": "selling, general and administrative",
+    "r&d": "research and development",
+    "d&a": "depreciation and amortization",
+    "pp&e": "property, plant and equipment",
+    "m&a": "mergers and acquisitions",
+    "p&l": "income statement, statement of operations",
+    "eps": "earnings per share",
+    "top[- ]?line": "revenue, net sales",
+    "bottom[- ]line": "net income",
+    "buy-?backs?": "share repurchases",
+    "head ?count|ftes?": "number of employees",
+    "lay-?offs?": "workforce reduction, severance",
+    "pto": "paid time off, vacation",
+    "wfh": "remote work",
+    "hq": "headquarters, principal executive offices",
+    "ceo": "chief executive officer",
+    "cfo": "chief financial officer",
+    "coo": "chief operating officer",
+    "cto": "chief technology officer",
+    "nda": "confidentiality, non-disclosure",
+    "slas?": "service levels",
+    "mfn": "most favored terms",
+    "rofr": "right of first refusal",
+    "t&cs?": "terms and conditions",
+    # Measures that a reader works out from the lines of a statement.
+    "ebit|operating margins?": "operating income",
+    "ebitda": "operating income, depreciation and amortization",
+    "gross margins?": "gross profit, total revenues, cost of sales",
+    "net (?:profit )?margins?": "net income, total revenues",
+    "fcf|free cash ?flow": "net cash provided by operating activities, capital expenditures",
+    "working capital|current ratio|quick ratio": "total current assets, total current liabilities",
+    "roa|return on assets": "net income, total assets",
+    "roe|return on equity": "net income, total equity",
+}
+_GLOSSARY = [(re.compile(rf"(?<![\w&])(?:{s})(?![\w&])", re.IGNORECASE), p) for s, p in _PLAINLY.items()]
+_PERIOD = re.compile(r"\b(?:FY|Q([1-4]))(?: ?FY)?[ '’]?((?:19|20)\d\d|\d\d)\b|\bQ([1-4])\b", re.IGNORECASE)
+_QUARTERS = ("first", "second", "third", "fourth")
+_DEFINED = re.compile(r"\((?:the |or )?[\"“]?([A-Z][A-Za-z&]{0,5}[A-Z])s?[\"”]?\)")
+_MINOR = frozenset("a an and for in of on the to &".split())
+
+
+def in_their_words(question: str, texts: Sequence[str]) -> str:
+    """`texts` are the best that the question finds as it stands."""
+    found = " ".join(" ".join(texts).split())
+    folded = found.casefold()
+    question = _PERIOD.sub(
+        lambda period: period[0] if period[0].casefold() in folded else _dated(period), question
+    )
+    for shorthand, plain in _GLOSSARY:
+        if shorthand.search(question) and not shorthand.search(found):
+            question = _glossed(question, shorthand, plain)
+    for (short, long), definitions in Counter(_definitions(found)).items():
+        as_short = re.compile(rf"(?<![\w&]){re.escape(short)}s?(?![\w&])")
+        as_long = re.compile(rf"\b{re.escape(long)}\b", re.IGNORECASE)
+        # A form that stands only in the definition would draw nothing else.
+        for asked, other, gloss in (as_short, as_long, long), (as_long, as_short, short):
+            if not other.search(question) and len(other.findall(found)) > definitions:
+                question = _glossed(question, asked, gloss)
+    return question
+
+
+def _glossed(question: str, term: re.Pattern[str], gloss: str) -> str:
+    return term.sub(lambda asked: f"{asked[0]} ({gloss})", question, count=1)
+
+
+def _dated(period: re.Match[str]) -> str:
+    quarter, year = period[1] or period[3], period[2] or ""
+    year = f"20{year}" if len(year) == 2 else year
+    return f"{_QUARTERS[int(quarter) - 1]} quarter {year}".strip() if quarter else f"fiscal {year}"
+
+
+def _definitions(text: str) -> Iterator[tuple[str, str]]:
+    """Each abbreviation in brackets, with the words before it whose initials it is."""
+    for defined in _DEFINED.finditer(text):
+        initials = re.sub("[^A-Z]", "", defined[1])
+        before = text[max(defined.start() - 120, 0) : defined.start()].rstrip()
+        for word in reversed(list(re.finditer(r"[^\W\d_]+", before))):
+            if word[0][0].upper() == initials[-1]:
+                initials = initials[:-1]
+            elif word[0].lower() not in _MINOR:
+                break
+            if not initials:
+                yield defined[1], before[word.start() :]
+                break
