@@ -22,8 +22,10 @@ def decode_text(data: bytes, exact: bool) -> str:
     if exact:
         text = data.decode()
     else:
-        # Terminal codes make text look binary, but in UTF-16 and ISO-2022 the same bytes spell letters.
-        encoding = _encoding(data) or _encoding(re.sub(_TERMINAL_CODES.pattern.encode(), b"", data))
+        # Terminal codes mislead the guess, but in UTF-16 and ISO-2022 the same bytes spell letters.
+        encoding, shown = _encoding(data), re.sub(_TERMINAL_CODES.pattern.encode(), b"", data)
+        if shown != data and not (encoding or "").upper().startswith(("UTF", "ISO-2022")):
+            encoding = _encoding(shown)
         if encoding is None:
             raise Unreadable(UNSUPPORTED)
         # With universal newlines, so that spans index what Path.read_text returns.
