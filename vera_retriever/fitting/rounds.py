@@ -38,7 +38,10 @@ def fit_ranker(
     networks: dict[str, list[Network]] = {}
     for case in cases:
         ROUNDS[0].prepare(case.search)
+    first_columns = [case.search.clues.columns for case in cases]
     for barred in (*(WITHOUT_MODELS if foreign and start is None else ()), ()):
+        for case, columns in zip(cases, first_columns, strict=True):
+            case.search.clues.columns = dict(columns)
         for done, step in enumerate(ROUNDS[:2] if barred else ROUNDS):
             progress("Fitting", done, len(ROUNDS))
             if not barred:
