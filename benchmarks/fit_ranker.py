@@ -45,7 +45,7 @@ PROFILE = Path(profiles.__file__).with_name("SmolVLM-500M-Instruct.json")
 class RememberedHeads(HeadReader):
     def __init__(self, models, probes):
         super().__init__(models.settings, models.contexts, probes)
-        self._memory, self._heads = models.memory, probed_heads(models)
+        self._memory, self._heads = models.memory, probed_heads(models, "tokens")
 
     def read_texts(self, texts, question, heads):
         def read(_):
@@ -175,6 +175,7 @@ class Cases:
     def fit_probes(self, kind):
         """Returns the probe of all folds."""
         models, samples = self.models[0], []
+        heads = probed_heads(models, kind)
         if kind == "patches":
             for fold, example in self.examples:
                 samples.append((fold, probe_samples(models, example, with_tokens=False)["patches"]))
@@ -182,7 +183,7 @@ class Cases:
             if case.weight and case.search.clues.english and case.search.asks_the_heads:
                 chosen, texts = units_to_read(case.search)
                 if len(chosen) > 1 and case.labels[chosen].any():
-                    read = models.heads.read_texts(texts, case.search.clues.question, probed_heads(models))
+                    read = models.heads.read_texts(texts, case.search.clues.question, heads)
                     samples.append(
                         (
                             case.fold,
@@ -193,9 +194,7 @@ class Cases:
                     )
 
         def without(fold):
-            return fit_probe(
-                [sample for its, sample in samples if its != fold], models.encoder.model.heads_per_layer
-            )
+            return fit_probe(kind, [sample for its, sample in samples if its != fold], heads)
 
         for fold, its_models in enumerate(self.models):
             its_models.probes[kind] = without(fold)

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -15,6 +17,7 @@ from vera_retriever.search.pipeline import rank
 from vera_retriever.search.reading import Search
 from vera_retriever.search.request import check_request
 from vera_retriever.settings import Settings
+from vera_retriever.vision.heads import probe_features
 
 
 def test_a_rare_word_counts_for_more_than_a_common_one():
@@ -67,8 +70,22 @@ def test_a_probe_finds_the_one_head_that_knows():
         attention, labels = rng.random((2, 6, 5)), np.eye(5)[rng.integers(5)]
         attention[1, 4] += 2 * labels
         samples.append(ProbeSample(attention, labels))
-    weights = fit_probe(samples, 3)
-    assert np.unravel_index(weights.argmax(), weights.shape) == (1, 1, 1)
+    weights = fit_probe("patches", samples, list(product((2, 3), range(3))))
+    assert np.unravel_index(weights.argmax(), weights.shape) == (1, 3, 1) and not weights[:, :2].any()
+
+
+def test_a_probe_for_tokens_discounts_the_attention_from_before_the_question():
+    def attention(drawn, long):
+        seen = np.ones((4, 2, 5))
+        seen[..., long] *= 8
+        seen[:-1, :, drawn] *= 2
+        return seen
+
+    # In all that it is fitted on, the evidence is also the longest unit.
+    samples = [ProbeSample(attention(n % 5, n % 5), np.eye(5)[n % 5]) for n in range(200)]
+    weights = fit_probe("tokens", samples, [(0, 0), (0, 1)])[:, 0]
+    logits = np.tensordot(weights, probe_features(attention(drawn=1, long=3)), 2)
+    assert logits[1] > logits[0] and weights[-1].sum() < 0
 
 
 def test_a_chunk_that_both_searches_like_beats_one_that_only_one_does():

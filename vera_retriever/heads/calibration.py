@@ -9,7 +9,7 @@ import numpy as np
 
 from vera_retriever.errors import UsageError
 from vera_retriever.heads.examples import Example
-from vera_retriever.heads.probes import fit_probe, probe_samples
+from vera_retriever.heads.probes import fit_probe, probe_samples, probed_heads
 from vera_retriever.heads.score import best_heads, coverage, random_heads, ver_scores
 from vera_retriever.model.checkpoint import Checkpoint
 from vera_retriever.model.profiles import HeadProfile
@@ -70,7 +70,7 @@ def calibrate(
         scores=at_moment.round(3).tolist(),
         weights=checkpoint.weights,
         probes={
-            kind: fit_probe(found, models.encoder.model.heads_per_layer).tolist()
+            kind: fit_probe(kind, found, probed_heads(models, kind)).tolist()
             for kind, found in samples.items()
         },
     )

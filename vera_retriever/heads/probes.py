@@ -17,31 +17,48 @@ from vera_retriever.units.unit import PICTURE, Unit
 from vera_retriever.vision.heads import probe_features
 from vera_retriever.vision.views import PageView
 
-DEPTH = 0.78
-"""The share of the layers that a probe reads. Later ones cost time and add next to nothing."""
+LAYERS = {"tokens": (0.5, 0.69), "patches": (0.0, 0.78)}
+"""The stretch of the layers that each probe reads. Later ones cost time and add next to nothing."""
 DECAY = 6.0
+FREE_SHARE = 0.35
+"""Free weights learn what evidence looks like in the documents at hand, which misleads on other kinds."""
 
 
 class ProbeSample(NamedTuple):
     attention: np.ndarray
-    """(2, heads, units), for the heads of `probed_heads`."""
+    """(readers, heads, units), for the heads of `probed_heads`."""
     labels: np.ndarray
     weight: float = 1.0
     known: np.ndarray | None = None
     """Logits from other signals. The probe then learns what they lack."""
 
 
-def probed_heads(models: Models) -> list[Head]:
+def probed_heads(models: Models, kind: str) -> list[Head]:
     model = models.encoder.model
-    return model.all_heads[: max(round(model.layers * DEPTH), 1) * model.heads_per_layer]
+    first, end = (round(model.layers * share) for share in LAYERS[kind])
+    end = max(end, 1)
+    return model.all_heads[min(first, end - 1) * model.heads_per_layer : end * model.heads_per_layer]
 
 
-def fit_probe(samples: Sequence[ProbeSample], heads_per_layer: int, decay: float = DECAY) -> np.ndarray:
-    """(2, layers, heads) weights, by a softmax loss. They decay the more, the fewer the samples."""
+def fit_probe(kind: str, samples: Sequence[ProbeSample], heads: Sequence[Head]) -> np.ndarray:
+    """(readers, layers, heads) weights for `heads`, which are whole layers; those of earlier layers are 0."""
     samples = [sample for sample in samples if sample.labels.any()]
-    features = torch.from_numpy(
-        np.hstack([probe_features(s.attention).reshape(-1, len(s.labels)) for s in samples])
-    ).float()
+    features = np.concatenate([probe_features(sample.attention) for sample in samples], axis=-1)
+    weights = _fit_weights(samples, features)
+    if kind == "tokens":
+        # What the question adds to the attention from before it owes nothing to a unit's length or place.
+        gains = _fit_weights(samples, features[:-1] - features[-1], positive=True)
+        contrast = np.vstack([gains, -gains.sum(axis=0)])
+        weights = FREE_SHARE * weights + (1 - FREE_SHARE) * contrast
+    layers, places = np.array(heads).T
+    grid = np.zeros((len(weights), layers.max() + 1, places.max() + 1))
+    grid[:, layers, places] = weights
+    return grid.round(5)
+
+
+def _fit_weights(samples: Sequence[ProbeSample], features: np.ndarray, positive: bool = False) -> np.ndarray:
+    """By a softmax loss on (readers, heads, all units). They decay the more, the fewer the samples."""
+    values = torch.from_numpy(features).float().flatten(0, 1)
     sizes = [len(sample.labels) for sample in samples]
     owner = torch.repeat_interleave(torch.tensor(sizes))
     labels = torch.from_numpy(np.hstack([sample.labels for sample in samples])).float()
@@ -50,29 +67,32 @@ def fit_probe(samples: Sequence[ProbeSample], heads_per_layer: int, decay: float
     ).float()
     counts = torch.tensor([sample.weight for sample in samples])
     counts *= len(samples) / counts.sum()
-    weights, trust = torch.zeros(len(features), requires_grad=True), torch.zeros((), requires_grad=True)
-    optimiser = torch.optim.LBFGS([weights, trust], max_iter=100, line_search_fn="strong_wolfe")
+    # A positive weight is a square, which starts off zero so that it can move.
+    free = torch.full((len(values),), 0.03 * positive, requires_grad=True)
+    trust, power = torch.zeros((), requires_grad=True), 2 if positive else 1
+    optimiser = torch.optim.LBFGS([free, trust], max_iter=100, line_search_fn="strong_wolfe")
 
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
-        odds = (weights @ features + trust * known).clamp(-40, 40).exp()
+        weights = free**power
+        odds = (weights @ values + trust * known).clamp(-40, 40).exp()
         of_all, of_evidence = (
             torch.zeros(len(sizes)).index_add(0, owner, part) for part in (odds, odds * labels)
         )
         total = (
-            counts @ (of_all.log() - of_evidence.log()) + decay * len(samples) ** 0.5 * weights.square().sum()
+            counts @ (of_all.log() - of_evidence.log()) + DECAY * len(samples) ** 0.5 * weights.square().sum()
         ) / len(samples)
         total.backward()
         return total
 
     optimiser.step(loss)
-    return weights.detach().double().numpy().reshape(2, -1, heads_per_layer).round(5)
+    return (free.detach().double() ** power).numpy().reshape(features.shape[:2])
 
 
 def probe_samples(models: Models, example: Example, with_tokens: bool = True) -> dict[str, ProbeSample]:
     """The example's pages seen as patches, and its likeliest units by their words read as tokens."""
     pages = {("", page.number): page for page in example.pages}
-    pool, heads = Pool.of(list(pages), pages), probed_heads(models)
+    pool, heads = Pool.of(list(pages), pages), probed_heads(models, "patches")
     labels = np.array([in_boxes(unit, example) for unit in pool.units])
     patches = models.heads.read_pages(PageView.of(example.pdf, example.pages), example.question, heads)
     seen, attention = pool.attention_on_units(dict(zip(pages, patches, strict=True)))
@@ -85,7 +105,9 @@ def probe_samples(models: Models, example: Example, with_tokens: bool = True) ->
         n for n in np.argsort(-promise, kind="stable")[:UNITS_READ].tolist() if pool.units[n].text != PICTURE
     )
     if with_tokens and len(chosen) > 1:
-        read = models.heads.read_texts(as_read(pool, chosen), example.question, heads)
+        read = models.heads.read_texts(
+            as_read(pool, chosen), example.question, probed_heads(models, "tokens")
+        )
         samples["tokens"] = ProbeSample(read, labels[chosen])
     return samples
 

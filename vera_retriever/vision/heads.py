@@ -87,7 +87,9 @@ class HeadReader:
     def judge_texts(self, texts: Sequence[str], question: str) -> np.ndarray:
         """The probe's logit for each of `texts` being the evidence among them."""
         heads, weights = self._probe("tokens")
-        return np.tensordot(weights, probe_features(self.read_texts(texts, question, heads)), 2)
+        return np.tensordot(
+            weights, probe_features(self.read_texts(texts, question, heads))[: len(weights)], 2
+        )
 
     def judge_patches(self, shares: np.ndarray) -> np.ndarray:
         """The same, from the (2, heads, units) attention of `read_pages` that falls on each unit."""
@@ -96,7 +98,7 @@ class HeadReader:
     def read_pages(
         self, views: Sequence[PageView], question: str, heads: Sequence[Head] = ()
     ) -> list[PatchWeights]:
-        """Each page's (2, heads, patches), as in `read_texts`. By default, for the probe's heads."""
+        """Each page's (2, heads, patches), from the last token and the question's. By default, for the probe."""
         probes = self.probe(views, question, heads or self._probe("patches")[0])
         return [
             PatchWeights(self._patches(v), np.stack([p.at_moment, p.at_question]))
@@ -104,9 +106,14 @@ class HeadReader:
         ]
 
     def read_texts(self, texts: Sequence[str], question: str, heads: Sequence[Head]) -> np.ndarray:
-        """(2, heads, texts): attention on texts read as tokens, from the last token and the question's."""
+        """(4, heads, texts): attention on texts read as tokens.
+
+        It is from the last token, from the question, from the question's end, and from just before it.
+        """
         prompt = self._model.prompter.question(question, texts, after_pages=False)
-        readers = LAST_TOKEN, prompt.question
+        asked = prompt.question
+        before = slice(prompt.passages[-1].stop, asked.start)
+        readers = LAST_TOKEN, asked, slice(asked.stop - 1, asked.stop), before
         seen = self._model.read([prompt.segment], depth=depth_of(heads), heads=heads, readers=readers)
         return np.stack([seen.attention[..., tokens].sum(axis=-1) for tokens in prompt.passages], axis=-1)
 
@@ -124,7 +131,7 @@ class HeadReader:
         return find_profile(self._checkpoint, self._settings.heads)
 
     def _probe(self, kind: str) -> tuple[list[Head], np.ndarray]:
-        """The heads that count, and their (2, heads) weights."""
+        """The heads that count, and their (readers, heads) weights."""
         probes = {**({} if isinstance(self._settings.heads, list) else self._profile.probes), **self._probes}
         if kind in probes:
             weights = np.array(probes[kind])

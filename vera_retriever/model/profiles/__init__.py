@@ -30,8 +30,8 @@ class HeadProfile:
     """`Checkpoint.weights`, which recognises the model under another name."""
     aliases: list[str] = field(default_factory=list)
     probes: dict[str, list[list[list[float]]]] = field(default_factory=dict)
-    """For "tokens" and for "patches", (2, layers read, heads): the weight of each head's attention,
-    from the retrieval token and from the question's tokens. Without one, the best heads count alike."""
+    """For "tokens" and for "patches", (readers, layers read, heads): the weight of each head's attention,
+    from each run of tokens that `HeadReader` reads. Without one, the best heads count alike."""
 
     @classmethod
     def load(cls, path: str | Path) -> "HeadProfile":
