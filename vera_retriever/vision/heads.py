@@ -98,7 +98,7 @@ class HeadReader:
     def read_pages(
         self, views: Sequence[PageView], question: str, heads: Sequence[Head] = ()
     ) -> list[PatchWeights]:
-        """Each page's (2, heads, patches), from the last token and the question's. By default, for the probe."""
+        """Each page's (2, heads, patches), from the last token and the question. By default, the probe's."""
         probes = self.probe(views, question, heads or self._probe("patches")[0])
         return [
             PatchWeights(self._patches(v), np.stack([p.at_moment, p.at_question]))
