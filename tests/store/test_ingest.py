@@ -229,9 +229,13 @@ def test_adding_stores_the_words_in_pictures():
         page = pdf.new_page()
         page.insert_textbox((72, 72, 520, 300), "The notice below was posted at the quay on Monday. " * 12)
         page.insert_image((150, 350, 450, 500), pixmap=sign[0].get_pixmap(dpi=200))
+        pdf.new_page().insert_text((72, 72), "The tide tables are sold at the kiosk.")
         index = VERAIndex()
         index.add(pdf.tobytes())
     assert "Harbour closed" in stored_texts(index)[0]
+    with Store(index.path, embedder=None).read() as snapshot:
+        for page, question in enumerate(["Is the harbour closed?", "Who sells tide tables?"], 1):
+            assert snapshot.search("", index.models.embedder.embed_query(question), 1)[0].page == page
 
 
 def test_a_missing_path_does_not_stop_the_others(tmp_path, caplog):

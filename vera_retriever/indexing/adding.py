@@ -207,9 +207,11 @@ def _start(jobs: list[_Job], embedding: Embedding, progress: Progress) -> Callab
     for job in jobs:
         id_, options = document_id(job.source.key), job.options
         try:
-            document = read_all_pictures(
-                read_document(job.source, options, progress), options.ocr_language, progress
-            )
+            document = read_document(job.source, options, progress)
+            if any(page.unread for page in document.pages):
+                # One picture can keep a core for a second, and leave the others idle.
+                embedding.begin(page for page in document.pages if not page.unread)
+            document = read_all_pictures(document, options.ocr_language, progress)
         except DocumentError as error:
             # A new error, whose lack of a traceback lets the file's bytes go.
             outcomes[id_] = DocumentError(str(error))

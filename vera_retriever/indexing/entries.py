@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
@@ -12,7 +12,7 @@ import numpy as np
 
 from vera_retriever.documents import READER_VERSION, ReadOptions
 from vera_retriever.models import Models
-from vera_retriever.pages import Document
+from vera_retriever.pages import Document, Page
 from vera_retriever.ranking.profiles import profile_of
 from vera_retriever.store import DocumentRecord, Entry
 from vera_retriever.store.records import Vectors
@@ -58,6 +58,9 @@ class Embedding:
         self._models = models
         self._thread = ThreadPoolExecutor(1)
         self._loaded = False
+        self._chunks: dict[Page, list[str]] = {}
+        self._places: dict[str, int] = {}
+        self._slices: list[Future[Vectors]] = []
 
     def __enter__(self) -> Self:
         return self
@@ -65,35 +68,38 @@ class Embedding:
     def __exit__(self, *_: object) -> None:
         self._thread.shutdown(cancel_futures=True)
 
-    def start(self, read: Sequence[tuple[DocumentRecord, Document]]) -> Callable[[], list[Entry]]:
-        """Chunk, and embed each text once. Call the result to wait for the entries."""
-        if not read:
-            return list
-        chunks: list[list[list[str]]] = [[] for _ in read]
-        places: dict[str, int] = {}
+    def begin(self, pages: Iterable[Page]) -> None:
+        """Chunk some pages of the next `start` now, and embed each new text."""
 
-        def new_texts() -> Iterator[str]:
-            for (_, document), pages in zip(read, chunks, strict=True):
-                for page in document.pages:
-                    pages.append(page_chunks(page))
-                    for text in pages[-1]:
-                        if text not in places:
-                            places[text] = len(places)
-                            yield text
+        def chunked() -> Iterator[str]:
+            for page in pages:
+                if page not in self._chunks:
+                    self._chunks[page] = page_chunks(page)
+                    yield from self._chunks[page]
 
         if not self._loaded:
             self._models.progress("Indexing the text", 0, 1)
             _embed([], self._models)  # On this thread, where a first download can be interrupted.
             self._loaded = True
-        texts = new_texts()
-        slices: list[Future[Vectors]] = []
-        while (some := list(islice(texts, SLICE))) or not slices:
-            slices.append(self._thread.submit(_embed, some, self._models))
+        texts = (text for text in chunked() if text not in self._places)
+        while (some := list(dict.fromkeys(islice(texts, SLICE)))) or not self._slices:
+            self._places |= {text: place for place, text in enumerate(some, len(self._places))}
+            self._slices.append(self._thread.submit(_embed, some, self._models))
+
+    def start(self, read: Sequence[tuple[DocumentRecord, Document]]) -> Callable[[], list[Entry]]:
+        """Call the result to wait for the entries."""
+        if not read:
+            return list
+        self.begin(page for _, document in read for page in document.pages)
+        chunks = [[self._chunks[page] for page in document.pages] for _, document in read]
+        places, slices = self._places, self._slices
+        self._chunks, self._places, self._slices = {}, {}, []
 
         def finish() -> list[Entry]:
-            for done, each in enumerate(slices):
-                self._models.progress("Indexing the text", done * SLICE, len(places))
-                each.result()
+            done = 0
+            for each in slices:
+                self._models.progress("Indexing the text", done, len(places))
+                done += len(each.result())
             vectors = np.concatenate([each.result() for each in slices])
             return [
                 Entry(
