@@ -125,6 +125,12 @@ def test_pages_named_in_a_question(question, pages):
     assert pages_named(question, 9, lambda numbers: []) == dict.fromkeys(pages, 1.0)
 
 
+def test_a_documents_title_and_author_are_looked_for_on_its_first_page():
+    for question in ("What is the title of this report?", "Who wrote the paper?"):
+        assert pages_named(question, 9, lambda numbers: []) == {1: 0.5}
+    assert pages_named("What is the title of the report that it cites?", 9, lambda numbers: []) == {}
+
+
 def test_a_page_is_also_known_by_the_number_printed_on_it():
     def fetch(numbers):
         return [

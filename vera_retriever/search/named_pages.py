@@ -27,6 +27,10 @@ _ORDINAL_PAGE = re.compile(
     rf"\b(?:({'|'.join(_ORDINALS)})[ -](?:to[ -])?(?=last))?"
     rf"({'|'.join(_ORDINALS)}|last|final|cover|title|front) (?:cover )?(?:page|slide)\b"
 )
+_FRONT_MATTER = re.compile(
+    r"\b(?:(?:title|authors?|presenters?) of|who (?:wrote|authored|presented)) (?:this|these|the) "
+    rf"(?:{'|'.join(sorted(DOCUMENT_NOUNS))}|slides)\W*$"
+)
 
 
 def pages_named(
@@ -42,7 +46,7 @@ def pages_named(
         return [found for found in pattern.finditer(question) if _is_of_document(found, name)]
 
     asked = [number for found in pointers(_NUMBERED_PAGES) for number in _listed(found[1] or found[2])]
-    named: dict[int, float] = {}
+    named = {1: 0.5} if _FRONT_MATTER.search(question) else {}
     for number in asked[:MOST_NAMED]:
         # Front matter puts a printed number later in the file, and two-page spreads put it earlier.
         near = range(
