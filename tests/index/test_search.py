@@ -63,7 +63,7 @@ def test_a_running_header_is_evidence_only_when_it_is_asked_for():
 def test_a_question_with_no_answer_gets_k_passages_with_low_scores(report):
     results = report.search("Which enzyme digests lactose?", k=12)
     assert len({evidence.text for evidence in results}) == 12
-    assert results[0].score < 1 / 3 and report.search(TAX)[0].score > 2 / 3
+    assert results[0].score < 0.15 and report.search(TAX)[0].score > 2 / 3
 
 
 def test_the_papers_method_finds_the_row_by_attention_alone(report):

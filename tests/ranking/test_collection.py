@@ -144,3 +144,43 @@ def test_a_file_that_is_no_ranker_is_refused(content, tmp_path):
     with VERAIndex(attention=False, ranker=path) as index, pytest.raises(ModelError, match="ranker"):
         index.add_text("The ferry is red.")
         index.search("Which colour?")
+
+
+REPORT = """# Annual report
+
+## Cash flows
+
+| | 2024 | 2023 |
+|---|---|---|
+| Proceeds from borrowings | 310 | 120 |
+| Purchases of property and equipment | 842 | 615 |
+| Dividends paid | 95 | 90 |
+
+## Offices
+
+The head office is in Leeds. Its capacity was doubled, and a count of visitors is kept.
+
+## People
+
+We had 4,120 employees at the end of 2024.
+
+## Contracts
+
+Each Statement of Work ("SOW") is signed by both parties.
+
+Payroll is run monthly. An SOW lasts nine months.
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("What was capex in FY24?", "842"),
+        ("What is the headcount?", "4,120"),
+        ("How long does a statement of work last?", "nine months"),
+    ],
+)
+def test_shorthand_finds_the_documents_own_words(question, expected):
+    with VERAIndex() as index:
+        index.add_text(REPORT, source="report.md")
+        assert expected in index.search(question)[0].text
