@@ -184,3 +184,9 @@ def test_shorthand_finds_the_documents_own_words(question, expected):
     with VERAIndex() as index:
         index.add_text(REPORT, source="report.md")
         assert expected in index.search(question)[0].text
+
+
+def test_passages_that_differ_only_in_a_number_are_told_apart():
+    with VERAIndex(attention=False) as index:
+        index.add_texts((f"Error {number} stops the pump.", "errors", {}) for number in range(100, 180))
+        assert "Error 163 " in index.search("What does error 163 do?")[0].text

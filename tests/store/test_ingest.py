@@ -135,7 +135,7 @@ def test_many_small_texts_share_commits_and_keep_their_own_vectors(monkeypatch):
     index, commits, commit = VERAIndex(), [], Store.write
     monkeypatch.setattr(Store, "write", lambda *arguments: commits.append(commit(*arguments)))
     monkeypatch.setattr(adding, "COMMIT_SECONDS", float("inf"))
-    texts = [f"Note {number}." for number in range(40)]
+    texts = [f"Note N{number}." for number in range(40)]
     records = index.add_texts((text, "notes", {"text": text}) for text in texts)
     assert ([record.metadata["text"] for record in records], len(commits)) == (texts, 1)
     vector = load_embedder(index.settings.embedder).embed_passages([texts[35]])[0]
