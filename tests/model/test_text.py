@@ -91,6 +91,18 @@ def test_other_models_give_what_transformers_gives(tmp_path, monkeypatch, kind, 
 
 
 @pytest.mark.model
+@pytest.mark.parametrize("pooling", ['{"pooling_mode_cls_token": true}', '{"pooling_mode": "cls"}'])
+def test_an_embedder_that_pools_by_its_first_token_is_run_so(tmp_path, pooling):
+    name = save_tiny(tmp_path)
+    (tmp_path / "1_Pooling").mkdir()
+    (tmp_path / "1_Pooling" / "config.json").write_text(pooling)
+    tokens = transformers.AutoTokenizer.from_pretrained(name)(TEXTS[0], return_tensors="pt")
+    first = transformers.AutoModel.from_pretrained(name)(**tokens).last_hidden_state[0, 0].detach().numpy()
+    for dtype in ("auto", "float32"):
+        assert Embedder(name, "cpu", dtype).embed_query(TEXTS[0]) @ first / np.linalg.norm(first) > 0.998
+
+
+@pytest.mark.model
 def test_a_conversion_is_kept_and_mended_and_needs_no_disk(tmp_path, monkeypatch):
     name, stages = save_tiny(tmp_path / "model"), []
 

@@ -153,7 +153,8 @@ class Checkpoint:
     def _fetch(self, patterns: list[str]) -> None:
         if Path(self.name).is_dir():
             return
-        wanted = {"allow_patterns": patterns, "ignore_patterns": "*/*", "revision": self.folder.name}
+        # Of the subfolders, only an embedder's 1_Pooling is of use.
+        wanted = {"allow_patterns": patterns, "ignore_patterns": "[!1]*/*", "revision": self.folder.name}
         fetch = partial(snapshot_download, self.name, tqdm_class=_NoBar, **self.source | wanted)
         try:
             fetch()

@@ -13,17 +13,15 @@ from vera_retriever.model.int8.bert import MOST_TOKENS, Output
 
 BATCH_TOKENS = 1024
 """Small enough that a batch's activations stay in the processor's cache."""
-_AUTO_CLASSES = {
-    "vectors": "AutoModel",
-    "scores": "AutoModelForSequenceClassification",
-}
 
 
 class StockTextModel:
     def __init__(self, checkpoint: Checkpoint, output: Output, device: str | None, dtype: str) -> None:
         backend = Backend.choose(device, dtype)
         self._tokenizer = load_processor(transformers.AutoTokenizer.from_pretrained, checkpoint.name)
-        kind = getattr(transformers, _AUTO_CLASSES[output])
+        kind = (
+            transformers.AutoModelForSequenceClassification if output == "scores" else transformers.AutoModel
+        )
         self._lock = model_lock()
         with using_device(self._lock):
             model = load_weights(kind.from_pretrained, checkpoint.name, dtype=backend.dtype)
@@ -55,6 +53,8 @@ class StockTextModel:
         output = self._model(**batch)
         if self._output == "scores":
             return output.logits
+        if self._output == "first":
+            return output.last_hidden_state[:, 0]
         return (output.last_hidden_state.float() * batch["attention_mask"][..., None]).sum(dim=1)
 
     def _padded(self, name: str, rows: list[list[int]], members: np.ndarray, width: int) -> Tensor:

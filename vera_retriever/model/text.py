@@ -21,7 +21,7 @@ class TextModel(Protocol):
 
 
 class Embedder:
-    """A mean-pooled sentence embedder, such as the E5 models."""
+    """A sentence embedder that takes its first token's state, as Granite does, or the mean, as E5 does."""
 
     def __init__(
         self, name: str, device: str | None, dtype: str = "auto", report: Report | None = None
@@ -88,6 +88,9 @@ def open_text_model(
     checkpoint = Checkpoint.find(name)
     checkpoint.fetch_small_files()
     checkpoint.fetch_weights(report)
+    pooling = checkpoint.read("1_Pooling/config.json")
+    if pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls":
+        output = "first"
     if dtype == "auto" and is_convertible(checkpoint) and is_processor(device):
         return Int8Bert(checkpoint, output, report)
     from vera_retriever.model.stock_text import StockTextModel

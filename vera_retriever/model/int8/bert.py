@@ -14,9 +14,11 @@ from vera_retriever.model.int8.weights import Weights, read_tokenizer
 
 MOST_TOKENS = 512
 _LEAST_GELU = -0.17
+_OUTSIZE_GAIN = 5
+"""A norm with one gain so far above the rest makes some token huge, whose scale would blur all the others."""
 
-Output = Literal["vectors", "scores"]
-"""The sum of the tokens' states, or each label's logit."""
+Output = Literal["vectors", "first", "scores"]
+"""The sum of the tokens' states, the first token's state, or each label's logit."""
 
 
 def is_convertible(checkpoint: Checkpoint) -> bool:
@@ -68,7 +70,7 @@ def _usual_name(name: str) -> str:
 
 
 def _convert(weights: Weights, config: dict[str, Any], output: Output) -> bytes:
-    graph, scoring = Graph(), output == "scores"
+    graph = Graph()
 
     def of(name: str) -> tuple[np.ndarray, np.ndarray]:
         return weights[f"{name}.weight"], weights[f"{name}.bias"]
@@ -90,18 +92,20 @@ def _convert(weights: Weights, config: dict[str, Any], output: Output) -> bytes:
     for number in range(layers):
         layer = f"encoder.layer.{number}"
         keys, values = (graph.linear(states, *of(f"{layer}.attention.self.{n}")) for n in ("key", "value"))
-        if scoring and number == layers - 1:
-            states = graph.op("Gather", states, np.array([0]), axis=1)  # Only the first token is scored.
+        if output != "vectors" and number == layers - 1:
+            states = graph.op("Gather", states, np.array([0]), axis=1)  # Only the first token is used.
         queries = graph.linear(states, *of(f"{layer}.attention.self.query"))
         # The runtime warns unless it knows their width.
         shaped = (graph.op("Reshape", each, np.array([1, -1, width])) for each in (queries, keys, values))
         seen = graph.op("Attention", *shaped, q_num_heads=heads, kv_num_heads=heads)
         seen = graph.linear(seen, *of(f"{layer}.attention.output.dense"))
         states = add_and_norm(seen, states, f"{layer}.attention.output")
-        inner = graph.op("Gelu", graph.linear(states, *of(f"{layer}.intermediate.dense")))
+        gains = np.abs(weights[f"{layer}.attention.output.LayerNorm.weight"])
+        linear = graph.uneven_linear if gains.max() > _OUTSIZE_GAIN * np.median(gains) else graph.linear
+        inner = graph.op("Gelu", linear(states, *of(f"{layer}.intermediate.dense")))
         inner = graph.uneven_linear(inner, *of(f"{layer}.output.dense"), least=_LEAST_GELU)
         states = add_and_norm(inner, states, f"{layer}.output")
-    if scoring:
+    if output == "scores":
         pooler, labels = (
             ("pooler.dense", "classifier") if is_bert else ("classifier.dense", "classifier.out_proj")
         )
