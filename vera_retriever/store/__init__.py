@@ -1,9 +1,9 @@
 """Documents, rows, text search and filters. The only user of LanceDB."""
 
-import os
+# ruff: noqa: E402
+from vera_retriever.store.importing import import_lancedb
 
-# Read when LanceDB is imported. Its warnings, such as for an empty partition, give users nothing to act on.
-os.environ.setdefault("LANCEDB_LOG", "error")
+import_lancedb()
 
 from vera_retriever.store.records import DocumentRecord, Entry, Hit, clean_metadata, document_id
 from vera_retriever.store.snapshot import Snapshot
