@@ -1,9 +1,13 @@
 """Imports point one way, and each library that needs care has one user."""
 
 import ast
+from functools import partial
+from inspect import getmembers, isclass, isfunction, signature
 from pathlib import Path
 
 import pytest
+
+import vera_retriever
 
 PACKAGE = Path(__file__).parents[1] / "vera_retriever"
 LAYERS = """errors progress pages settings temporary text documents model store units evidence vision models
@@ -43,3 +47,17 @@ def test_libraries_that_need_care_have_one_user():
         (name[0], parts[0]) for parts, path in modules() for name in imports(path) if name[0] in ONLY_USER
     }
     assert users <= set(ONLY_USER.items())
+
+
+def test_the_public_signatures_can_be_inspected():
+    """Frameworks and `help` evaluate annotations, which may name what is imported for type checking only."""
+    classes = [
+        each for each in map(partial(getattr, vera_retriever), vera_retriever.__all__) if isclass(each)
+    ]
+    methods = [
+        m
+        for cls in classes
+        for name, m in getmembers(cls, isfunction)
+        if name[0] != "_" or name == "__init__"
+    ]
+    assert len([signature(method) for method in methods if "vera" in method.__module__]) > 20

@@ -20,7 +20,7 @@ class Models:
         self,
         settings: Settings,
         progress: Progress = silent,
-        contexts: "PageContexts | None" = None,
+        contexts: PageContexts | None = None,
     ) -> None:
         """`contexts` are another's, whose work on pages is then shared."""
         self.settings = settings
@@ -29,13 +29,13 @@ class Models:
         self._contexts = contexts
 
     @property
-    def embedder(self) -> "Embedder":
+    def embedder(self) -> Embedder:
         from vera_retriever.model.text import load_embedder
 
         return load_embedder(self.settings.embedder, self.settings.device, self.settings.dtype, self.progress)
 
     @property
-    def cross_encoder(self) -> "CrossEncoder":
+    def cross_encoder(self) -> CrossEncoder:
         from vera_retriever.model.text import load_cross_encoder
 
         return load_cross_encoder(
@@ -43,17 +43,17 @@ class Models:
         )
 
     @property
-    def reader(self) -> "Reader":
+    def reader(self) -> Reader:
         from vera_retriever.model.reader import load_reader
 
         return load_reader(str(self.settings.reader), self.progress)
 
     @property
-    def encoder(self) -> "PageEncoder":
+    def encoder(self) -> PageEncoder:
         return self.contexts.encoder
 
     @property
-    def contexts(self) -> "PageContexts":
+    def contexts(self) -> PageContexts:
         if self._contexts is None:
             from vera_retriever.vision.contexts import PageContexts
             from vera_retriever.vision.encoder import PageEncoder
@@ -63,7 +63,7 @@ class Models:
         return self._contexts
 
     @cached_property
-    def heads(self) -> "HeadReader":
+    def heads(self) -> HeadReader:
         from vera_retriever.vision.heads import HeadReader
 
         return HeadReader(self.settings, self.contexts)

@@ -225,11 +225,12 @@ def test_the_command_marks_claims_and_prints_the_evidence_after_a_failure(
 
 
 @pytest.fixture
-def real_server(tmp_path):
+def real_server(monkeypatch):
     """`transformers serve` with a small chat model."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     model, url = "HuggingFaceTB/SmolLM2-135M-Instruct", f"http://127.0.0.1:{port}/v1"
+    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "600")  # The server fails on a mirror's endless one.
     command = [sys.executable, "-m", "transformers.cli.transformers", "serve", model, "--device", "cpu"]
     with subprocess.Popen(
         [*command, "--dtype", "float32", "--host", "127.0.0.1", "--port", str(port)]

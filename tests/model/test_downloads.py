@@ -3,6 +3,8 @@
 import hashlib
 import json
 import shutil
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -79,6 +81,15 @@ def cache_only(hub, tmp_path_factory, monkeypatch):
             huggingface_hub.hf_hub_download(NAME, name)
 
     return fill
+
+
+def test_a_mirrors_endless_time_out_does_not_stop_a_download(hub, tmp_path, monkeypatch):
+    hub.files = {"config.json": b'{"model_type": "bert"}'}
+    settings = {"HF_ENDPOINT": constants.ENDPOINT, "HF_HOME": tmp_path, "HF_HUB_ETAG_TIMEOUT": 1_500_000_000}
+    for name, value in settings.items():
+        monkeypatch.setenv(name, str(value))
+    code = f"from vera_retriever.model.checkpoint import Checkpoint as C; print(C.find({NAME!r}).model_type)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "bert\n"
 
 
 @pytest.fixture(scope="module")

@@ -126,4 +126,4 @@ def test_a_huge_token_leaves_the_others_their_precision(least):
     given = graph.input("tokens", np.float32, 1, None, None)
     layer = graph.finish(graph.uneven_linear(given, weight, bias, least=least))
     (ours,) = open_graph(f"one layer {least}", "all", lambda: layer, 1).run(None, {"tokens": tokens})
-    assert max(map(error, ours[0], tokens[0] @ weight.T + bias)) < 0.03
+    assert max(map(error, ours[0], tokens[0] @ weight.T + bias, strict=True)) < 0.03

@@ -1,14 +1,12 @@
 """Devices that the tests' machine lacks, as far as a processor can stand in for them."""
 
 import threading
-import tomllib
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from packaging.requirements import Requirement
 
 from tests.model.stock import noise
 from vera_retriever.errors import ModelError
@@ -42,17 +40,6 @@ def test_on_a_mac_no_model_runs_or_loads_while_another_runs(tiny_folder, monkeyp
         finish.set()
     assert not done_meanwhile
     assert all(len(other.result()) for other in others)
-
-
-def test_a_mac_gets_no_torch_whose_causal_attention_sees_the_future():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    torches = [needed for needed in map(Requirement, project["dependencies"]) if needed.name == "torch"]
-
-    def allowed(version, platform):
-        here = [t for t in torches if not t.marker or t.marker.evaluate({"sys_platform": platform})]
-        return all(version in needed.specifier for needed in here)
-
-    assert allowed("2.13.0", "darwin") and allowed("2.12.1", "linux") and not allowed("2.12.1", "darwin")
 
 
 def test_a_gpu_that_gives_memory_but_cannot_compute_is_passed_over(monkeypatch, caplog, request):

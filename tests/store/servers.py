@@ -66,7 +66,7 @@ def s3_server(folder):
                 try:
                     bucket.put("ready", b"yes")
                     break
-                except (BaseError, OSError):
+                except BaseError, OSError:
                     assert server.poll() is None and time.monotonic() < deadline, (folder / "log").read_text()
                     time.sleep(0.3)
             yield options | {"allow_http": "true"}

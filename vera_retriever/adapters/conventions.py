@@ -84,5 +84,5 @@ def read_image(data: str) -> Image.Image:
     """The picture in a `data:` URL or in base64."""
     try:
         return Image.open(io.BytesIO(base64.b64decode(data.rpartition(",")[2], validate=True))).convert("RGB")
-    except (ValueError, OSError):
+    except ValueError, OSError:
         raise UsageError("The local model takes images as base64 data; it fetches no address.") from None

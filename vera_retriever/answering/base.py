@@ -15,7 +15,7 @@ from vera_retriever.evidence.results import Evidence, Results
 from vera_retriever.search.findings import Findings
 
 ChatMessage = tuple[str, Sequence[str | Image]]
-Pieces = Generator[str, None, None]
+Pieces = Generator[str]
 
 LEAST_SCORE = 0.1
 """Below this, a passage is only the nearest thing to an answer."""

@@ -41,11 +41,11 @@ class Checker:
     def spots(self) -> list[Spot]:
         return spots_of(self.evidence)
 
-    def on(self, other: "Checker") -> "Checker":
+    def on(self, other: Checker) -> Checker:
         """For the same question, with another's evidence."""
         return Checker(self._question, other.evidence, other._pages, self._absent)
 
-    def within(self, passage: Evidence) -> "Checker":
+    def within(self, passage: Evidence) -> Checker:
         return Checker(self._question, [passage], self._pages, self._absent)
 
     def cite_all(self, text: str) -> list[Citation]:

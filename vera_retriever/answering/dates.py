@@ -24,7 +24,7 @@ class Date(NamedTuple):
     def order(self) -> tuple[int, int]:
         return self.year, self.month or 0
 
-    def matches(self, other: "Date") -> bool:
+    def matches(self, other: Date) -> bool:
         return self.year == other.year and (not self.month or not other.month or self.month == other.month)
 
 

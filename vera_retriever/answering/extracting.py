@@ -32,7 +32,7 @@ _ASKS_SEVERAL = re.compile(r"(?i)\bwh\w+ (?:are|were) the (?:two|three|four|five
 _ASKS_PERCENT = re.compile(r"what (?:\w+ the )?percent", re.IGNORECASE)
 
 
-def extract(question: str, checker: Checker, reader: "Reader") -> Citation | None:
+def extract(question: str, checker: Checker, reader: Reader) -> Citation | None:
     cells, likeliest = nearest_cells(question, checker.spots)
     if not (spots := _to_read(checker, cells)):
         return None

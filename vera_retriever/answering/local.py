@@ -94,13 +94,13 @@ class LocalAnswerer:
         return task.checker.cite("Yes." if leaning > 0 else "No.") if abs(leaning) >= SURE_LEANING else None
 
     @cached_property
-    def _writer(self) -> "Writer":
+    def _writer(self) -> Writer:
         from vera_retriever.answering.writer import Writer  # Imports torch.
 
         return Writer(self._models.settings, self._models.contexts)
 
 
-def _written(reply: "Reply", task: Task, draft: Draft) -> Pieces:
+def _written(reply: Reply, task: Task, draft: Draft) -> Pieces:
     text = "".join(takewhile(lambda _: not draft.abandoned.is_set(), reply))
     if draft.abandoned.is_set():
         return

@@ -37,7 +37,7 @@ class ChatServer:
         self._key_name = "OPENAI_API_KEY" if self._is_openais else "VERA_LLM_KEY"
         self._key = os.environ.get(self._key_name, "").strip()
 
-    def reply(self, messages: Sequence[Any], draft: Draft) -> Generator[str, None, None]:
+    def reply(self, messages: Sequence[Any], draft: Draft) -> Generator[str]:
         """The reply as it arrives. The model's thoughts, and whether it was cut off, go to `draft`."""
         try:
             with (

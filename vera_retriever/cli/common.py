@@ -62,7 +62,7 @@ def gather_settings(pairs: list[str] | None, **options: Any) -> dict[str, Any]:
     return chosen
 
 
-def check_inputs(files: list[str], reading: dict[str, Any], watch: bool = False) -> list["Source"]:
+def check_inputs(files: list[str], reading: dict[str, Any], watch: bool = False) -> list[Source]:
     """Finds mistakes before an index is made or a model loaded. A watched folder may start empty."""
     from vera_retriever.documents import find_sources
     from vera_retriever.indexing.requested import Requested
@@ -71,14 +71,14 @@ def check_inputs(files: list[str], reading: dict[str, Any], watch: bool = False)
     return find_sources([file for file in files if not (watch and Path(file).is_dir())])
 
 
-def open_as_it_is(path: str, settings: dict[str, Any], progress: Progress = silent) -> "VERAIndex":
+def open_as_it_is(path: str, settings: dict[str, Any], progress: Progress = silent) -> VERAIndex:
     """An index that must exist, and whose documents are not read again."""
     from vera_retriever.index import VERAIndex
 
     return VERAIndex(path, create=False, upgrade=False, progress=progress, **settings)
 
 
-def add_readable(index: "VERAIndex", files: list[str], **reading: Any) -> DocumentError | None:
+def add_readable(index: VERAIndex, files: list[str], **reading: Any) -> DocumentError | None:
     """Returns the error for any files that could not be read, or raises it if none could."""
     from vera_retriever.indexing.adding import AddError
 

@@ -81,7 +81,7 @@ def evaluate(
 
 
 @contextmanager
-def reporting(out: Path, name: str, given: dict[str, Any], as_json: bool) -> Iterator["Report"]:
+def reporting(out: Path, name: str, given: dict[str, Any], as_json: bool) -> Iterator[Report]:
     """A report that is saved and printed when the block ends."""
     from vera_retriever.settings import Settings
 
@@ -100,9 +100,7 @@ def reporting(out: Path, name: str, given: dict[str, Any], as_json: bool) -> Ite
 
 
 @contextmanager
-def working(
-    out: Path, answers: bool, ocr_language: str, redo: Sequence[str] | None
-) -> Iterator["Experiment"]:
+def working(out: Path, answers: bool, ocr_language: str, redo: Sequence[str] | None) -> Iterator[Experiment]:
     from vera_retriever.evaluation.methods import NAMES
 
     names = {spec.partition(":")[0] for spec in redo or ()}

@@ -97,7 +97,7 @@ def delete_documents(
     _print(common.open_as_it_is(index, common.gather_settings(settings)).delete(*ids), as_json)
 
 
-def _print(records: Sequence["DocumentRecord"], as_json: bool) -> None:
+def _print(records: Sequence[DocumentRecord], as_json: bool) -> None:
     if as_json:
         show_json([record.to_dict() for record in records])
         return
@@ -107,7 +107,7 @@ def _print(records: Sequence["DocumentRecord"], as_json: bool) -> None:
         show(f"{record.id} {pages}  {record.source}  {metadata}".rstrip())
 
 
-def _watch(index: "VERAIndex", folders: list[str], options: dict[str, Any], as_json: bool) -> None:
+def _watch(index: VERAIndex, folders: list[str], options: dict[str, Any], as_json: bool) -> None:
     rounds = index.watch(folders, **options)
     while True:
         # A bar for each round, since lines that are printed under a bar would be torn.
@@ -120,14 +120,14 @@ def _watch(index: "VERAIndex", folders: list[str], options: dict[str, Any], as_j
             show_changes(changes)
 
 
-def show_changes(changes: "Changes") -> None:
+def show_changes(changes: Changes) -> None:
     """One round of watching."""
     _print_changes(changes, as_json=False)
     for failure in changes.failures:
         show_error(failure)
 
 
-def _print_changes(changes: "Changes", as_json: bool) -> None:
+def _print_changes(changes: Changes, as_json: bool) -> None:
     if as_json:
         show_json(changes.to_dict())
         return

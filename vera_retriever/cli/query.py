@@ -92,7 +92,7 @@ def query(
 @contextmanager
 def _opened(
     path: str | None, files: list[str] | None, reading: dict[str, Any], settings: dict[str, Any]
-) -> Iterator[tuple["VERAIndex", VERAError | None]]:
+) -> Iterator[tuple[VERAIndex, VERAError | None]]:
     """The index to ask, and the error for any files that could not be read beside those that could."""
     from vera_retriever.index import VERAIndex
 
@@ -111,7 +111,7 @@ def _check_outputs(outputs: Sequence[Path], inputs: set[str]) -> None:
             raise UsageError(f"{output} is one of the files to read. Choose another name for the output.")
 
 
-def _answer_lines(answer: "Answer | None") -> list[str]:
+def _answer_lines(answer: Answer | None) -> list[str]:
     if answer is None:
         return []
     lines = f"Answer: {answer.text}".splitlines()
@@ -124,7 +124,7 @@ def _answer_lines(answer: "Answer | None") -> list[str]:
     return [*lines, ""]
 
 
-def _evidence_lines(evidence: Sequence["Evidence"]) -> list[str]:
+def _evidence_lines(evidence: Sequence[Evidence]) -> list[str]:
     lines = []
     for rank, passage in enumerate(evidence, 1):
         label = "" if passage.page_label == str(passage.page) else f' (labelled "{passage.page_label}")'
@@ -133,7 +133,7 @@ def _evidence_lines(evidence: Sequence["Evidence"]) -> list[str]:
     return lines[:-1] or ["No evidence was found."]
 
 
-def _write_highlighted(path: Path, evidence: Sequence["Evidence"]) -> None:
+def _write_highlighted(path: Path, evidence: Sequence[Evidence]) -> None:
     """One copy for each document; those after the first are numbered."""
     from vera_retriever.documents import highlight_pdf
     from vera_retriever.evidence.sheets import gather_sheets

@@ -130,9 +130,9 @@ def _prepare(extra: str, packages: Sequence[str] = ("fastapi", "uvicorn", "mcp")
 
 
 def _serve(
-    access: "Access",
+    access: Access,
     ports: Sequence[int],
-    limits: "Limits",
+    limits: Limits,
     path: str | None,
     files: list[str],
     watch: bool,
@@ -165,7 +165,7 @@ def _serve(
 
 
 @contextmanager
-def _watching(index: "VERAIndex", folders: list[str], reading: dict[str, Any]) -> Iterator[None]:
+def _watching(index: VERAIndex, folders: list[str], reading: dict[str, Any]) -> Iterator[None]:
     from vera_retriever.serving.jobs import Abandoned
 
     stop, report = threading.Event(), index.progress

@@ -35,8 +35,8 @@ class Phrase:
     bold: bool = False
     is_exact: bool = True
     """False from OCR, where the size is an estimate."""
-    wraps_from: "Phrase | None" = None
-    wraps_to: "Phrase | None" = None
+    wraps_from: Phrase | None = None
+    wraps_to: Phrase | None = None
     """The lines before and after, where a sentence runs on from one to the next."""
     in_sidebar: bool = False
 
@@ -64,7 +64,7 @@ class Phrase:
     def is_vertical_writing(self) -> bool:
         return self.turn == 90 and TAKES_NO_SPACE.search(self.text) is not None
 
-    def shares_line(self, other: "Phrase") -> bool:
+    def shares_line(self, other: Phrase) -> bool:
         drop = self.baseline - other.baseline
         reach = 0.35 * min(self.size, other.size)
         # Text of two sizes may share its middle rather than its baseline.

@@ -5,13 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import product
 from operator import itemgetter
-from typing import Generic, TypeVar
 
 from vera_retriever.pages import Box
 
 Rect = tuple[float, float, float, float]
 """Left, top, right and bottom, in points."""
-Thing = TypeVar("Thing")
 
 _CELL, _STRIP, _WIDEST = 64.0, 900.0, 20_000.0  # Points.
 _FEW = 100  # Things that are sooner compared one by one than sorted into cells.
@@ -72,7 +70,7 @@ def _cells(rect: Rect, reach: float = 0.0) -> list[tuple[int, int]] | None:
     return list(product(across, down)) if len(across) * len(down) < 1000 else None
 
 
-class Nearby(Generic[Thing]):
+class Nearby[Thing]:
     """Finds the things that touch a rectangle, in their order, without looking at all the others."""
 
     def __init__(self, things: Sequence[Thing], rect_of: Callable[[Thing], Rect]) -> None:

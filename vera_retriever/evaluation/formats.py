@@ -45,7 +45,7 @@ def read_boxes(path: Path) -> dict[str, tuple[tuple[int, Box], ...]]:
             )
             for _, record in _records(path)
         }
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise UsageError(
             f"Each line of {path} needs an id and evidence_boxes, each with a page and a box."
         ) from None
@@ -63,7 +63,7 @@ def _records(path: Path) -> Iterator[tuple[int, Any]]:
             return
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}.") from None
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise UsageError(f"{path} is not a JSON file of questions.") from None
     for number, line in enumerate(content.splitlines(), 1):
         try:

@@ -54,7 +54,7 @@ class ComparedMethod:
     settings: Settings
 
     @classmethod
-    def parse(cls, spec: str, settings: Mapping[str, Any]) -> "ComparedMethod":
+    def parse(cls, spec: str, settings: Mapping[str, Any]) -> ComparedMethod:
         """`NAME` or `NAME:OPTION=VALUE,...`, where an option may also be any setting."""
         name, _, pairs = spec.partition(":")
         if name not in NAMES:
@@ -69,7 +69,7 @@ class ComparedMethod:
             raise UsageError("Option 'checked' is for fused alone, with its evidence and no mask.")
         changed = {key: value for key, value in given.items() if key not in Options.model_fields}
         written = (value if isinstance(value, str) else json.dumps(value) for value in given.values())
-        label = name + ":" * bool(given) + ",".join(map("{}={}".format, given, written))
+        label = name + ":" * bool(given) + ",".join(map("{}={}".format, given, written, strict=False))
         return cls(label, name, options, Settings.parse(**{**settings, **changed}))
 
     @property

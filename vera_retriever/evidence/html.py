@@ -39,7 +39,7 @@ p {{ white-space: pre-wrap }}
 """
 
 
-def evidence_html(evidence: Sequence["Evidence"], *, heatmap: bool = False) -> str:
+def evidence_html(evidence: Sequence[Evidence], *, heatmap: bool = False) -> str:
     """A fragment with each page once beside its passages: highlighted, or under its heat map."""
     if not evidence:
         return "<p>No evidence was found.</p>"
@@ -54,7 +54,7 @@ def answer_html(text: str) -> str:
     return f'<p class="answer" dir="auto" style="white-space: pre-wrap"><strong>{html}</strong></p>'
 
 
-def results_page(question: str, evidence: Sequence["Evidence"], answer: str | None = None) -> str:
+def results_page(question: str, evidence: Sequence[Evidence], answer: str | None = None) -> str:
     """A whole page, to be saved as UTF-8."""
     return _PAGE.format(
         question=escape(question),

@@ -45,7 +45,7 @@ class Evidence:
     attention: Callable[[], PatchWeights] | None = field(default=None, repr=False, compare=False)
     span: tuple[int, int] | None = field(default=None, repr=False)
     """For typeset text, the passage's characters in the source. A table's headers may lie before it."""
-    continuation: "Evidence | None" = field(default=None, repr=False)
+    continuation: Evidence | None = field(default=None, repr=False)
     """The same passage on the next page that it touches."""
     heading: str = field(default="", repr=False)
     """The heading that the passage stands under, unless `text` has it."""
@@ -57,7 +57,7 @@ class Evidence:
     """For rows of a table: its title, units and column headers, and the rows' cells."""
     body: str = field(default="", repr=False)
     """What `in_context` has in place of `text`: a table with its title and units, or a whole chart."""
-    widen: Callable[[], "Evidence"] | None = field(default=None, repr=False, compare=False)
+    widen: Callable[[], Evidence] | None = field(default=None, repr=False, compare=False)
 
     @property
     def in_context(self) -> str:
@@ -65,7 +65,7 @@ class Evidence:
         labels = labelled(Document=self.title, Section=self.section)
         return "\n".join([*labels, self.body or self.text])
 
-    def expand(self) -> "Evidence":
+    def expand(self) -> Evidence:
         """The whole paragraph, clause or table that the passage is part of."""
         return self.widen() if self.widen else self
 

@@ -22,8 +22,8 @@ MIME_TYPE = "image/jpeg"
 class Sheet:
     """One page and the evidence that lies on it."""
 
-    parts: list["Evidence"] = field(default_factory=list)
-    passages: dict[int, "Evidence"] = field(default_factory=dict)
+    parts: list[Evidence] = field(default_factory=list)
+    passages: dict[int, Evidence] = field(default_factory=dict)
     """Those that start on this page, by rank from 1. `parts` also has those continued from another."""
 
     @property
@@ -35,7 +35,7 @@ class Sheet:
         return highlight(self.parts[0].page_image(), [box for part in self.parts for box in part.boxes])
 
 
-def gather_sheets(evidence: Iterable["Evidence"]) -> list[Sheet]:
+def gather_sheets(evidence: Iterable[Evidence]) -> list[Sheet]:
     """The pages that `evidence` touches, in the order of their best passages."""
     sheets: dict[tuple[str, str, int], Sheet] = {}
     for rank, passage in enumerate(evidence, 1):
@@ -49,7 +49,7 @@ def gather_sheets(evidence: Iterable["Evidence"]) -> list[Sheet]:
     return list(sheets.values())
 
 
-def sheet_pictures(evidence: Iterable["Evidence"]) -> Iterator[tuple[Sheet, str]]:
+def sheet_pictures(evidence: Iterable[Evidence]) -> Iterator[tuple[Sheet, str]]:
     """Each sheet that can be drawn, with its picture in base64. The passages of the others stand alone."""
     for sheet in gather_sheets(evidence):
         with suppress(LostCopyError):

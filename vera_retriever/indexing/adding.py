@@ -187,7 +187,7 @@ def _prepare(jobs: list[_Job], settings: Settings) -> Outcomes:
 
 def _prepare_here(
     batches: Iterable[list[_Job]], settings: Settings, progress: Progress
-) -> Generator[Outcomes, None, None]:
+) -> Generator[Outcomes]:
     """Each batch is read while the one before it is embedded."""
     with Embedding(Models(settings, progress)) as embedding:
         finish: Callable[[], Outcomes] = dict

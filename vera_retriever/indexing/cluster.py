@@ -52,7 +52,7 @@ def _check_address(address: str) -> None:
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         host, port = parts.hostname, parts.port
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         host = port = None
     if not host or not port:
         raise UsageError(f"A Ray address is HOST:PORT, ray://HOST:PORT or auto, not {address!r}.")

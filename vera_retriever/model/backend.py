@@ -36,7 +36,7 @@ class Backend:
     dtype: torch.dtype
 
     @classmethod
-    def choose(cls, device: str | None = None, dtype: str = "auto") -> "Backend":
+    def choose(cls, device: str | None = None, dtype: str = "auto") -> Backend:
         """The fastest settings for this machine."""
         chosen = _device(device)
         if dtype != "auto":

@@ -7,17 +7,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from huggingface_hub import hf_hub_download, snapshot_download
+from huggingface_hub import constants, hf_hub_download, snapshot_download
 from huggingface_hub.utils import tqdm
 from safetensors import SafetensorError
 
 from vera_retriever.errors import ModelError
 
-Loaded = TypeVar("Loaded")
 Report = Callable[[str, int, int], None]
 """Told of a first download or conversion."""
+
+# Mirrors ask for years here, to mean "wait". The hub's HTTP client fails on any time-out above 24 days.
+constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 7 * 86_400)
 
 _WEIGHT_FILES = ["model.safetensors", "model-*-of-*.safetensors"]
 
@@ -32,7 +34,7 @@ _SMALL_FILES = [
 ]
 
 
-def _from_hub(load: Callable[..., Loaded], name: str, *arguments: Any, **options: Any) -> Loaded:
+def _from_hub[Loaded](load: Callable[..., Loaded], name: str, *arguments: Any, **options: Any) -> Loaded:
     """Call a loader, touching the network only if the files are not on this machine."""
     try:
         with suppress(OSError):
@@ -44,7 +46,7 @@ def _from_hub(load: Callable[..., Loaded], name: str, *arguments: Any, **options
         raise ModelError(f"Model {name!r} {problem}: {_first_line(error)}") from error
 
 
-def load_weights(load: Callable[..., Loaded], name: str, **options: Any) -> Loaded:
+def load_weights[Loaded](load: Callable[..., Loaded], name: str, **options: Any) -> Loaded:
     """Load safetensors, never pickles, and keep transformers' bar off the caller's terminal."""
     from transformers.utils import logging as transformers_logging
 
@@ -111,7 +113,7 @@ class Checkpoint:
     """The `hub_options` that it was found with."""
 
     @classmethod
-    def find(cls, name: str | Path, options: dict[str, Any] | None = None) -> "Checkpoint":
+    def find(cls, name: str | Path, options: dict[str, Any] | None = None) -> Checkpoint:
         """Locate `name` on disk, fetching only its configuration if it is on the hub."""
         name = str(Path(name).expanduser()) if str(name).startswith("~") else str(name)
         source, found = hub_options(options or {}), Path(name, "config.json")

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from vera_retriever.model.checkpoint import Checkpoint, Report, hub_options
 from vera_retriever.model.families import check_family
@@ -14,7 +14,6 @@ from vera_retriever.model.families import check_family
 if TYPE_CHECKING:
     from vera_retriever.model.vlm import VisionLanguageModel
 
-Loaded = TypeVar("Loaded")
 
 _PLACEMENT = {
     "device_map",
@@ -30,7 +29,7 @@ _loaded: dict[str, Any] = {}
 _lock = threading.Lock()
 
 
-def shared(key: str, load: Callable[[], Loaded]) -> Loaded:
+def shared[Loaded](key: str, load: Callable[[], Loaded]) -> Loaded:
     if key not in _loaded:
         with _lock:
             if key not in _loaded:
@@ -60,7 +59,7 @@ def load_model(
     dtype: str = "auto",
     options: dict[str, Any] | None = None,
     report: Report | None = None,
-) -> "VisionLanguageModel":
+) -> VisionLanguageModel:
     """The model from a hub name or folder. `options` go to `from_pretrained`, such as `device_map`."""
     from vera_retriever.model.int8 import smolvlm
 

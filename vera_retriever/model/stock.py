@@ -50,7 +50,7 @@ class StockModel(VisionLanguageModel):
         identity: str,
         options: dict[str, Any],
         report: Report | None,
-    ) -> "StockModel":
+    ) -> StockModel:
         if "variant" not in options and options.get("use_safetensors", True):
             checkpoint.fetch_weights(report)
         placement = {"dtype": backend.dtype, "device_map": backend.device}

@@ -42,7 +42,7 @@ class StockTextModel:
             outputs, start = [], 0
             while start < len(order):
                 # Few distinct widths, because the CPU back end compiles and keeps a kernel for each shape.
-                width = -(-lengths[order[start]] // 16) * 16
+                width = -(-int(lengths[order[start]]) // 16) * 16
                 members = order[start : start + max(self._batch_tokens // width, 1)]
                 batch = {name: self._padded(name, rows, members, width) for name, rows in tokens.items()}
                 outputs.append(self._run_batch(batch).float().cpu())

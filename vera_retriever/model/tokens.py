@@ -27,7 +27,7 @@ class Segment:
     """(patches, 4): x0, y0, x1, y1 of each patch, as fractions of the image."""
 
     @classmethod
-    def in_sequence(cls, ids: Sequence[int], **image: np.ndarray) -> "Segment":
+    def in_sequence(cls, ids: Sequence[int], **image: np.ndarray) -> Segment:
         return cls(np.array(ids, np.int64), np.tile(np.arange(len(ids)), (3, 1)), **image)
 
     def __len__(self) -> int:

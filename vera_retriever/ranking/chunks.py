@@ -37,4 +37,4 @@ def fuse_ranks(chunks: Sequence[ScoredChunk], dense_weight: float) -> list[Score
         # An unlikely document's chunks hardly push down a likely one's.
         ranks = ((known[None, :] > known[:, None]) * np.minimum(priors / priors[:, None], 1)).sum(axis=1)
         total += np.where(np.isfinite(known), weight / (RANK_OFFSET + ranks), 0.0)
-    return [chunks[n] for n in np.argsort(-total * priors, kind="stable")]
+    return [chunks[n] for n in np.argsort(-total * priors, kind="stable").tolist()]

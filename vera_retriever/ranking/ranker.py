@@ -64,7 +64,7 @@ def load_ranker(path: Path | None = None) -> Ranker:
         return _parsed(path := path or SHIPPED, path.stat().st_mtime_ns)
     except OSError as error:
         raise ModelError(f"Ranker {path}: {error.strerror}.") from None
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise ModelError(f"{path} is not a ranker written by vera fit.") from None
 
 

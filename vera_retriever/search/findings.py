@@ -27,7 +27,7 @@ class Findings:
         heat: Heat | None = None,
         looked_at: Sequence[PageKey] = (),
         least_share: float = 0.0,
-    ) -> "Findings":
+    ) -> Findings:
         evidence = Results(pages.evidence(passage, heat) for passage in passages)
         return cls(pages, passages, evidence, looked_at, least_share)
 

@@ -116,7 +116,9 @@ class _CandidateCollection:
         dense = models.embedder.embed_passages(list(map(gist, texts))) @ models.embedder.embed_query(question)
         words = TermWeights(stems, texts)
         lexical = words.coverage(stems(question), words.terms)
-        chunks = rank_chunks(question, list(map(ScoredChunk, pages, texts, lexical, dense)), request, models)
+        chunks = rank_chunks(
+            question, list(map(ScoredChunk, pages, texts, lexical, dense, strict=True)), request, models
+        )
         return Clues(naming, self.pool, chunks, *languages(question, chunks, models))
 
 

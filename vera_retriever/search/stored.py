@@ -38,7 +38,7 @@ TEXTLESS_SHORTLISTS = 2
 
 
 @contextmanager
-def reading(store: Store, where: Where | None) -> Iterator["StoredCollection"]:
+def reading(store: Store, where: Where | None) -> Iterator[StoredCollection]:
     """The documents that match `where`, as they are now. Their pages can be encoded until the block ends."""
     with store.read(where) as snapshot:
         yield StoredCollection(snapshot, PageSet(snapshot, partial(_pdf_later, store)))

@@ -13,7 +13,7 @@ from vera_retriever.errors import VERAError
 
 Event = tuple[str, Any]
 
-_current: ContextVar["Job | None"] = ContextVar("job", default=None)
+_current: ContextVar[Job | None] = ContextVar("job", default=None)
 
 
 class BusyError(VERAError):
@@ -33,7 +33,7 @@ def report_progress(stage: str, done: int, total: int) -> None:
 class Job:
     """One client's work. Made on the event loop, and handed to the thread that does it."""
 
-    def __init__(self, start: Callable[["Job"], Future[Any]]) -> None:
+    def __init__(self, start: Callable[[Job], Future[Any]]) -> None:
         self._events: asyncio.Queue[Event | None] = asyncio.Queue()
         # Not a method: through the future's callback it would make a cycle, which keeps the result alive.
         self._put = put = partial(_put, asyncio.get_running_loop(), self._events)

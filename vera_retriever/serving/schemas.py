@@ -91,7 +91,7 @@ class Passage(_Reply):
     document_id: str
     page_label: str
     table: dict[str, Any] | None = None
-    continuation: "Passage | None" = None
+    continuation: Passage | None = None
 
 
 class Citation(_Reply):

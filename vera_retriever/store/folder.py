@@ -167,7 +167,7 @@ class Folder:
                     "upgrade vera-retriever."
                 )
             built_with = marker["embedder"]
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise StoreError(f"{self.name} is not an index, or its {MARKER} is damaged.") from None
         if embedder not in (None, built_with):
             raise StoreError(

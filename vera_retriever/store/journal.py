@@ -36,7 +36,7 @@ class Journal:
         try:
             saved = json.loads(data)
             return cls(**saved | {"removed": [DocumentRecord(**record) for record in saved["removed"]]})
-        except (ValueError, TypeError, KeyError):
+        except ValueError, TypeError, KeyError:
             return cls(written=list(folder.digests()), stale_indexes=True, tidying=True)
 
     def save(self, folder: Folder) -> None:

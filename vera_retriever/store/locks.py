@@ -104,7 +104,7 @@ class _BucketLocks:
             with renewing:
                 try:
                     tag = self._put(name, {"e_tag": tag})
-                except (PreconditionError, FileNotFoundError):
+                except PreconditionError, FileNotFoundError:
                     raise StoreError(f"Another writer took over {self._folder.name}: try again.") from None
 
         def keep_alive() -> None:

@@ -5,7 +5,7 @@ from copy import deepcopy
 from functools import cached_property, partial
 from itertools import islice
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from lancedb.expr import col
@@ -26,7 +26,6 @@ MAX_TIED = 4_096  # chunks fetched to settle a tie for the last place
 PROBES = 40  # partitions of the vector index searched
 REFINE = 2  # candidates scored exactly for each one wanted
 
-T = TypeVar("T")
 
 _SHOWN = ["key", "text", "vector"]
 
@@ -45,10 +44,10 @@ class Snapshot:
         with self._folder.explaining("read"):
             return [deepcopy(record) for record in self._version.catalogue if self.allows(record.id)]
 
-    def within(self, ids: Iterable[str]) -> "Snapshot":
+    def within(self, ids: Iterable[str]) -> Snapshot:
         return Snapshot(self._folder, self._version, frozenset(filter(self.allows, ids)))
 
-    def derived(self, make: Callable[[Sequence[DocumentRecord]], T]) -> T:
+    def derived[T](self, make: Callable[[Sequence[DocumentRecord]], T]) -> T:
         """What `make` gives for all records, filtered or not. It is kept until the index changes."""
         with self._folder.explaining("read"):
             return self._version.derived(make)

@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import pyarrow as pa
 from lancedb.expr import Expr, col
@@ -25,7 +24,6 @@ from vera_retriever.store.version import Version
 
 READER_PATIENCE = 300.0  # seconds that erasing waits for questions which began before it
 
-T = TypeVar("T")
 Forget = Callable[[str], None]
 """Called with the digest of a PDF that no document uses any more."""
 
@@ -109,7 +107,7 @@ class Store:
         if due:
             self._change(partial(self._settle, forget))
 
-    def _change(self, job: Callable[[Confirm], T]) -> T:
+    def _change[T](self, job: Callable[[Confirm], T]) -> T:
         """Run `job` as the only writer. It is run again if it meets damage in the search indexes."""
         with self._folder.explaining("change"):
             identity = self._folder.stamp().identity

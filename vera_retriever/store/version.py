@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from lancedb.expr import Expr, col
 from lancedb.table import Table
@@ -17,8 +17,6 @@ from vera_retriever.store.records import DocumentRecord
 from vera_retriever.store.words import indexes_every_word, words_in_memory
 
 RECENT_ROWS = 4_096  # records and compressed pages, a few KB each
-
-T = TypeVar("T")
 
 
 class Version:
@@ -37,7 +35,7 @@ class Version:
         self._recent: dict[str, bytes] = {}
         self._copying = threading.Lock()
 
-    def despite_damage(self, read: Callable[[bool], T]) -> T:
+    def despite_damage[T](self, read: Callable[[bool], T]) -> T:
         """`read` is told whether it may use the search indexes. They only save time."""
         if not self.damaged:
             try:

@@ -26,7 +26,7 @@ class Pool:
     """For each unit, its paragraph, numbered from 0 over the whole pool."""
 
     @classmethod
-    def of(cls, wanted: Sequence[PageKey], pages: Mapping[PageKey, Page]) -> "Pool":
+    def of(cls, wanted: Sequence[PageKey], pages: Mapping[PageKey, Page]) -> Pool:
         """The units that touch the `wanted` pages. Their neighbours in `pages` complete what a break cuts."""
         positions = {key: position for position, key in enumerate(wanted)}
         by_document = defaultdict(list)

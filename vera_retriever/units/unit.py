@@ -32,7 +32,7 @@ class Unit:
     """What stands between the unit before and this one."""
     heading: str = ""
     """The nearest heading: for a clause, the one that it opens with."""
-    header: tuple["Unit", ...] = ()
+    header: tuple[Unit, ...] = ()
     """For a table row, the rows that name its columns."""
     span: tuple[int, int] | None = None
     section: tuple[str, ...] = ()

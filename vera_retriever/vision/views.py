@@ -18,7 +18,7 @@ class PageView:
     """False for a page of no index: nothing of it is written to disk, where no delete would reach it."""
 
     @classmethod
-    def of(cls, pdf: bytes, pages: Sequence[Page]) -> list["PageView"]:
+    def of(cls, pdf: bytes, pages: Sequence[Page]) -> list[PageView]:
         digest = sha256(pdf).hexdigest()
         return [cls(digest, page, lambda: pdf) for page in pages]
 

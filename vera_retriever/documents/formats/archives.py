@@ -32,7 +32,7 @@ def names_in(data: bytes) -> list[str]:
     """The files in an archive; none if `data` is not a whole one."""
     try:
         return zipfile.ZipFile(io.BytesIO(data)).namelist() if data.startswith(SIGNATURE) else []
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+    except zipfile.BadZipFile, ValueError, NotImplementedError:
         return []
 
 
@@ -43,7 +43,7 @@ def unzipped(data: bytes) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check(archive)
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, SyntaxError, RecursionError):
+    except zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, SyntaxError, RecursionError:
         raise Unreadable(DAMAGED) from None
 
 
@@ -79,17 +79,17 @@ class Part:
     def read(self) -> bytes:
         return self.archive.read(self.name)
 
-    def xml(self) -> "Element":
+    def xml(self) -> Element:
         from lxml import etree
 
         _check_markup(self.archive.getinfo(self.name).file_size, 2 * MAX_TEXT_BYTES)
         return etree.fromstring(self.read(), etree.XMLParser(huge_tree=True, **SAFE_XML))
 
-    def linked(self, link: str | None) -> "Part | None":
+    def linked(self, link: str | None) -> Part | None:
         found = self._all_links().get(link or "")
         return Part(self.archive, found[1]) if found else None
 
-    def related(self, kind: str) -> "list[Part]":
+    def related(self, kind: str) -> list[Part]:
         return [Part(self.archive, name) for found, name in self._all_links().values() if found == kind]
 
     def _all_links(self) -> dict[str, tuple[str, str]]:
@@ -112,12 +112,12 @@ def main_part(archive: zipfile.ZipFile) -> Part:
     raise Unreadable(DAMAGED)
 
 
-def tag_of(element: "Element") -> str:
+def tag_of(element: Element) -> str:
     """Without its namespace, which differs between the two editions of the standard."""
     return str(element.tag).rpartition("}")[2]
 
 
-def attribute(element: "Element | None", name: str = "val") -> str | None:
+def attribute(element: Element | None, name: str = "val") -> str | None:
     for key, value in () if element is None else element.items():
         if key.rpartition("}")[2] == name:
             return value

@@ -28,5 +28,5 @@ def main_stream(data: bytes) -> str:
             if len(content) < compound.get_size(name) if name else compound.parsing_issues:
                 raise Unreadable(DAMAGED)
             return name
-    except (OSError, ValueError, IndexError, struct.error):
+    except OSError, ValueError, IndexError, struct.error:
         raise Unreadable(DAMAGED) from None

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _POINTS_PER_EMU = 1.5 / 12_700  # Half as large again, since a typeset page is wider than a letter.
 
 
-def drawn(node: "Element", part: Part, text_box: "Callable[[Element], list[Block]] | None") -> list[Block]:
+def drawn(node: Element, part: Part, text_box: Callable[[Element], list[Block]] | None) -> list[Block]:
     """What a drawing shows. `text_box` reads Word's. A workbook's charts give only their titles."""
     tag = tag_of(node)
     if _is_hidden(node):
@@ -36,19 +36,19 @@ def drawn(node: "Element", part: Part, text_box: "Callable[[Element], list[Block
     return [block for child in node for block in drawn(child, part, text_box)]
 
 
-def _is_hidden(node: "Element") -> bool:
+def _is_hidden(node: Element) -> bool:
     names = (child for child in node if tag_of(child) in ("docPr", "cNvPr") or tag_of(child).startswith("nv"))
     hidden = any(found.get("hidden") in ("1", "true") for name in names for found in name.iter())
     return hidden or "visibility:hidden" in node.get("style", "").replace(" ", "")
 
 
-def _words(node: "Element") -> str:
+def _words(node: Element) -> str:
     return "\n".join(
         "".join(piece.text or " " for piece in line.iter("{*}t", "{*}br")) for line in node.iter("{*}p")
     )
 
 
-def _picture(node: "Element", part: Part) -> Picture:
+def _picture(node: Element, part: Part) -> Picture:
     image = part.linked(attribute(node, "embed") or attribute(node, "id"))
     description, width = "", 0.0
     for outer in node.iterancestors("{*}pic", "{*}inline", "{*}anchor", "{*}shape"):
@@ -64,7 +64,7 @@ def _picture(node: "Element", part: Part) -> Picture:
     return part.pictures[key]._replace(description=description)
 
 
-def _chart(chart: "Element", with_numbers: bool) -> Iterator[Block]:
+def _chart(chart: Element, with_numbers: bool) -> Iterator[Block]:
     titles = (_words(title) or title.findtext(".//{*}v") or "" for title in chart.iter("{*}title"))
     yield Paragraph(f"Chart: {'; '.join(filter(None, map(one_line, titles)))}".rstrip(": "))
     series = chart.findall(".//{*}plotArea/*/{*}ser") if with_numbers else []
@@ -80,7 +80,7 @@ def _chart(chart: "Element", with_numbers: bool) -> Iterator[Block]:
         yield as_table([header, *(rows[key] for key in sorted(rows))], headers=1)
 
 
-def _points(series: "Element", *tags: str) -> dict[int, str]:
+def _points(series: Element, *tags: str) -> dict[int, str]:
     from openpyxl.styles.numbers import is_date_format
     from openpyxl.utils.datetime import from_excel
 

@@ -41,7 +41,7 @@ def self_contained(data: bytes) -> bytes:
     return output.getvalue()
 
 
-def _unlink(node: "Element") -> None:
+def _unlink(node: Element) -> None:
     tag = tag_of(node)
     for key, value in node.items():
         is_formula = key.endswith("}formula") and tag.endswith("table-cell")

@@ -21,7 +21,7 @@ class Suspect(Phrase):
     is_confirmed: bool = False
 
     @classmethod
-    def of(cls, phrase: Phrase, font: str) -> "Suspect":
+    def of(cls, phrase: Phrase, font: str) -> Suspect:
         return cls(**{field.name: getattr(phrase, field.name) for field in fields(phrase)}, font=font)
 
 

@@ -20,10 +20,10 @@ class Style(NamedTuple):
     capitals: bool = False
     bold: bool = False
 
-    def is_larger(self, other: "Style") -> bool:
+    def is_larger(self, other: Style) -> bool:
         return self.size > SAME_SIZE * other.size
 
-    def outranks(self, other: "Style") -> bool:
+    def outranks(self, other: Style) -> bool:
         if self.is_larger(other) or other.is_larger(self):
             return self.size > other.size
         return (self.bold, self.centred, self.capitals) > (other.bold, other.centred, other.capitals)

@@ -75,7 +75,7 @@ def _split(rows: list[Row]) -> Iterator[Row]:
         missing = width - len(spans[n])
         boxes = _boxes(row, spans[n] + [(len(row.text), len(row.text))] * missing)
         shown = [""] * width if n in rules else texts[n] + [""] * missing
-        yield replace(row, cells=tuple(map(Cell, shown, boxes)), is_header=n < headers)
+        yield replace(row, cells=tuple(map(Cell, shown, boxes, strict=False)), is_header=n < headers)
 
 
 def _cell_spans(text: str, tabs: bool) -> list[_Span]:

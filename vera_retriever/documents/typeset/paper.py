@@ -3,7 +3,6 @@
 import io
 import math
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 import pymupdf
 from pymupdf import mupdf
@@ -18,8 +17,6 @@ MARGIN = 12.0
 WIDTH = SIDE - 2 * MARGIN
 BOTTOM = SIDE - MARGIN + 0.01
 _FONT_SIZE = 12.0
-
-_Content = TypeVar("_Content")
 
 
 def font_size(density: float) -> float:
@@ -36,8 +33,8 @@ def full_lines(text: str, start: int, end: int, size: float) -> list[tuple[int, 
     return list(wrap(text, start, end, WIDTH / size, WIDTH / size / 2))
 
 
-def printed(
-    contents: Iterable[_Content], draw: Callable[[mupdf.FzDevice, int, _Content], Page]
+def printed[Content](
+    contents: Iterable[Content], draw: Callable[[mupdf.FzDevice, int, Content], Page]
 ) -> tuple[bytes, list[Page]]:
     """A PDF and its pages. `draw` is given each page's device, number and content."""
     with exclusive():

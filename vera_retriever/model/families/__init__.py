@@ -22,5 +22,5 @@ def check_family(name: str, model_type: str | None) -> None:
         raise ModelError(f"{name} is a {model_type!r} model. The supported types are {', '.join(FAMILIES)}.")
 
 
-def family_of(model_type: str) -> "type[Family]":
+def family_of(model_type: str) -> type[Family]:
     return resolve_name(f"{__name__}.{FAMILIES[model_type]}")

@@ -34,7 +34,7 @@ class HeadProfile:
     from each run of tokens that `HeadReader` reads. Without one, the best heads count alike."""
 
     @classmethod
-    def load(cls, path: str | Path) -> "HeadProfile":
+    def load(cls, path: str | Path) -> HeadProfile:
         try:
             stored: dict[str, Any] = json.loads(Path(path).read_bytes())
             if (version := stored.pop("format")) > FORMAT:

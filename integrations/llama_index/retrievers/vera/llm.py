@@ -129,6 +129,6 @@ def _part(block: Any) -> str | Image.Image:
     raise UsageError(f"The local model reads text and images, not {block.block_type} blocks.")
 
 
-async def _in_thread(replies: Iterator[ChatResponse]) -> AsyncGenerator[ChatResponse, None]:
+async def _in_thread(replies: Iterator[ChatResponse]) -> AsyncGenerator[ChatResponse]:
     while (reply := await asyncio.to_thread(next, replies, None)) is not None:
         yield reply

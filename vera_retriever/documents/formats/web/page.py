@@ -55,7 +55,7 @@ def read_page(file: File) -> Manuscript:
     return Manuscript(blocks, _title(page))
 
 
-def _title(page: "LexborHTMLParser") -> str:
+def _title(page: LexborHTMLParser) -> str:
     title = page.css_first("head > title")
     return one_line(title.text()) if title else ""
 
@@ -68,7 +68,7 @@ def _number(text: str | None, otherwise: int) -> int:
 class _Open(NamedTuple):
     """An element that is being read."""
 
-    children: "Iterator[LexborNode]"
+    children: Iterator[LexborNode]
     look: Look
     is_block: bool = False
     is_item: bool = False
@@ -88,7 +88,7 @@ class _Flow:
         self._label, self._level = "", 0
         self._counts: dict[int, int] = {}
 
-    def read(self, root: "LexborNode | None", look: Look) -> list[Block]:
+    def read(self, root: LexborNode | None, look: Look) -> list[Block]:
         stack = [_Open(iter([root] if root else []), look, is_block=True)]
         while stack:
             outer = stack[-1]
@@ -119,7 +119,7 @@ class _Flow:
         self._blocks += self._pictures
         self._runs, self._pictures = [], []
 
-    def _style(self, node: "LexborNode") -> Style | None:
+    def _style(self, node: LexborNode) -> Style | None:
         """None if the element is not shown."""
         tag, given = node.tag or "", node.attributes
         if tag in _UNSHOWN or given.get("hidden", "until-found") != "until-found":
@@ -136,7 +136,7 @@ class _Flow:
         style |= self._styles.of(node, given.get("style"))
         return None if is_removed(style) else style
 
-    def _enter(self, node: "LexborNode", outer: _Open) -> _Open | None:
+    def _enter(self, node: LexborNode, outer: _Open) -> _Open | None:
         if (style := self._style(node)) is None:
             return None
         tag, look = node.tag or "", outer.look.within(style)
@@ -175,12 +175,12 @@ class _Flow:
             return inner
         return None
 
-    def _shown(self, node: "LexborNode", look: Look, *tags: str) -> "Iterator[tuple[LexborNode, Look]]":
+    def _shown(self, node: LexborNode, look: Look, *tags: str) -> Iterator[tuple[LexborNode, Look]]:
         for child in node.iter():
             if child.tag in tags and (style := self._style(child)) is not None:
                 yield child, look.within(style)
 
-    def _table(self, table: "LexborNode", look: Look) -> list[Block]:
+    def _table(self, table: LexborNode, look: Look) -> list[Block]:
         captions = [
             block
             for caption, _ in self._shown(table, look, "caption")
@@ -214,12 +214,12 @@ class _Flow:
         return captions + tabulate(rows, headers, table.attributes.get("role") in ("presentation", "none"))
 
 
-def _follows_link(node: "LexborNode") -> bool:
+def _follows_link(node: LexborNode) -> bool:
     """The links of a menu are set apart by a style sheet that may not be at hand."""
     return node.tag == "a" and node.prev is not None and node.prev.tag == "a"
 
 
-def _picture(node: "LexborNode") -> list[Picture]:
+def _picture(node: LexborNode) -> list[Picture]:
     given = node.attributes
     width = _number(given.get("width"), 0)
     if 0 < min(width or 99, _number(given.get("height"), 99)) < 20 and "%" not in (given.get("width") or ""):
@@ -232,7 +232,7 @@ def _picture(node: "LexborNode") -> list[Picture]:
     return [as_picture(data, one_line(given.get("alt") or ""))]
 
 
-def _form_value(node: "LexborNode") -> str:
+def _form_value(node: LexborNode) -> str:
     given = node.attributes
     if node.tag == "select":
         chosen = node.css_first("option[selected]") or node.css_first("option")

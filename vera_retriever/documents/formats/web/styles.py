@@ -27,7 +27,7 @@ Style = dict[str, str]
 
 
 class Styles:
-    def __init__(self, page: "LexborHTMLParser") -> None:
+    def __init__(self, page: LexborHTMLParser) -> None:
         import tinycss2
         from selectolax.lexbor import SelectolaxError
 
@@ -43,7 +43,7 @@ class Styles:
                 for node in page.css(selector):
                     self._matched[node.mem_id] += declarations
 
-    def of(self, node: "LexborNode", inline: str | None) -> Style:
+    def of(self, node: LexborNode, inline: str | None) -> Style:
         declarations = [*self._matched.get(node.mem_id, ()), *_declarations(inline or "")]
         return {name: value for name, value, _ in sorted(declarations, key=lambda found: found[2])}
 
@@ -133,7 +133,7 @@ class Look(NamedTuple):
             self.visible and self.legible and self.ink != () and (self.ink is None or self.ink != self.paper)
         )
 
-    def within(self, style: Style) -> "Look":
+    def within(self, style: Style) -> Look:
         if not style:
             return self
         new: dict[str, Any] = {}

@@ -49,7 +49,7 @@ def read_word(data: bytes) -> Manuscript:
             raise Unreadable(DAMAGED) from error
 
 
-def _children(node: "Element") -> "Iterator[tuple[str, Element]]":
+def _children(node: Element) -> Iterator[tuple[str, Element]]:
     """Through whatever only wraps them. Deleted and moved-away content is in elements that nothing enters."""
     for child in node:
         tag = tag_of(child)
@@ -104,14 +104,14 @@ class _Reader:
                         lines = map(" ".join, block.rows) if isinstance(block, Table) else [words_of([block])]
                         yield from (Paragraph(one_line(line)) for line in lines if line.strip())
 
-    def _within(self, part: Part, node: "Element", shaded: bool = False) -> list[Block]:
+    def _within(self, part: Part, node: Element, shaded: bool = False) -> list[Block]:
         outer = self._part, self._fields
         self._part, self._fields = part, []
         blocks = self._blocks(node, shaded=shaded)
         self._part, self._fields = outer
         return blocks
 
-    def _blocks(self, node: "Element", top: bool = False, shaded: bool = False) -> list[Block]:
+    def _blocks(self, node: Element, top: bool = False, shaded: bool = False) -> list[Block]:
         blocks: list[Block] = []
         runs: list[Run] = []
         extras: list[Block] = []
@@ -151,9 +151,7 @@ class _Reader:
             level = self._level + max(depth, 1) if looks_like_heading(runs) else 0
         return prose(text, level, depth)
 
-    def _runs(
-        self, node: "Element", inherited: Properties, shaded: bool, extras: list[Block]
-    ) -> Iterator[Run]:
+    def _runs(self, node: Element, inherited: Properties, shaded: bool, extras: list[Block]) -> Iterator[Run]:
         for tag, child in _children(node):
             if tag in ("oMath", "oMathPara"):
                 yield Run(equation(child))
@@ -178,7 +176,7 @@ class _Reader:
             (instruction or "").split()[:1]
         )
 
-    def _characters(self, run: "Element", unseen: bool, shaded: bool, extras: list[Block]) -> Iterator[str]:
+    def _characters(self, run: Element, unseen: bool, shaded: bool, extras: list[Block]) -> Iterator[str]:
         fields = self._fields
         for tag, node in _children(run):
             if tag == "fldChar":
@@ -207,7 +205,7 @@ class _Reader:
             else:
                 yield _CHARACTERS.get(tag, "")
 
-    def _cite(self, kind: str, reference: "Element") -> str:
+    def _cite(self, kind: str, reference: Element) -> str:
         """The note's mark. Its text waits for the end of the paragraph."""
         if (found := self._notes.pop((kind, attribute(reference, "id")), None)) is None:
             return ""
@@ -225,7 +223,7 @@ class _Reader:
         self._waiting += blocks
         return mark
 
-    def _table(self, table: "Element", shaded: bool) -> list[Block]:
+    def _table(self, table: Element, shaded: bool) -> list[Block]:
         style = attribute(table.find("{*}tblPr/{*}tblStyle"))
         shaded = shaded or self._styles.shades(style) or is_on(own_properties(table.find("{*}tblPr")), "shd")
         rows: list[list[Compartment]] = []

@@ -63,7 +63,7 @@ class Numbering:
         return re.sub(r"%(\d)", number, level["lvlText"]), depth + 1
 
 
-def _levels(node: "Element | None") -> dict[int, Properties]:
+def _levels(node: Element | None) -> dict[int, Properties]:
     return {
         int(attribute(level, "ilvl") or 0): own_properties(level)
         | {"lvlText": attribute(level.find("{*}lvlText")) or ""}

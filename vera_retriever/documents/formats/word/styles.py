@@ -11,7 +11,7 @@ Properties = dict[str, str]
 OFF = ("0", "false", "off")
 
 
-def own_properties(node: "Element | None") -> Properties:
+def own_properties(node: Element | None) -> Properties:
     """Those in a `pPr` or `rPr`. What a tracked change replaced is nested deeper, and so is left out."""
     found: Properties = {}
     for child in () if node is None else node:

@@ -28,7 +28,7 @@ def in_font(text: str, font: str | None) -> str:
     )
 
 
-def form_value(field: "Element") -> str:
+def form_value(field: Element) -> str:
     if (box := field.find("{*}ffData/{*}checkBox")) is not None:
         state = own_properties(box)
         return "☑" if is_on(state, "checked" if "checked" in state else "default") else "☐"
@@ -40,7 +40,7 @@ def form_value(field: "Element") -> str:
     return ""
 
 
-def equation(node: "Element") -> str:
+def equation(node: Element) -> str:
     """On one line, as `(a+b)/c^2`."""
     tag = tag_of(node)
     if tag == "t":

@@ -57,7 +57,7 @@ def _cut(piece: Piece, below: list[Pieces], grid: Grid) -> Pieces:
     if not cuts or not all(cuts) or len(set(cuts)) < len(cuts) or grid.is_walled or piece.text[0] in "([":
         return [piece]
     parts = piece.cut(cuts)
-    if not all(map(is_aligned, parts, covered)) or not all(map(starts_afresh, parts[1:])):
+    if not all(map(is_aligned, parts, covered, strict=False)) or not all(map(starts_afresh, parts[1:])):
         return [piece]
     # Over whole names it is one name for them all; over the ends of names it is their beginnings.
     under = ([other for other in line if piece.first <= other.first <= piece.last] for line in below)

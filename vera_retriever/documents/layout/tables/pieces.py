@@ -51,7 +51,7 @@ class Piece:
         self.is_value = is_value(self.text)
 
     @classmethod
-    def of(cls, phrases: list[Phrase]) -> "Piece":
+    def of(cls, phrases: list[Phrase]) -> Piece:
         line = Line(phrases)
         return cls(
             line.text, line.box, line.left, line.right, line.baseline, line.size, line.bold, line.main.turn
@@ -76,7 +76,7 @@ class Piece:
             at: self.left + (ends[at] - 0.27) * unit for at, letter in enumerate(self.text) if letter == " "
         }
 
-    def cut(self, indexes: list[int]) -> list["Piece"]:
+    def cut(self, indexes: list[int]) -> list[Piece]:
         """The parts between the spaces at `indexes`."""
         if not indexes:
             return [self]
@@ -88,7 +88,7 @@ class Piece:
             parts.append(self.part(self.text[start + 1 : end], left, right))
         return parts
 
-    def part(self, text: str, left: float, right: float) -> "Piece":
+    def part(self, text: str, left: float, right: float) -> Piece:
         _, top, _, bottom = upright(self.box, self.turn)
         box = upright((left, top, right, bottom), -self.turn % 360)
         return replace(self, text=text, box=box, left=left, right=right)

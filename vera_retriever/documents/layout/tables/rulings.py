@@ -22,7 +22,7 @@ class Rulings(NamedTuple):
     walls: list[Rule]
 
     @classmethod
-    def of(cls, rules: list[Rect]) -> "Rulings":
+    def of(cls, rules: list[Rect]) -> Rulings:
         floors = [Rule((y0 + y1) / 2, x0, x1) for x0, y0, x1, y1 in rules if x1 - x0 > y1 - y0]
         walls = [Rule((x0 + x1) / 2, y0, y1) for x0, y0, x1, y1 in rules if x1 - x0 < y1 - y0]
         return cls(
@@ -36,7 +36,7 @@ class Rulings(NamedTuple):
     def walls_between(self, left: float, right: float, y: float) -> list[float]:
         return [wall.at for wall in _between(self.walls, left, right) if wall.start < y < wall.end]
 
-    def within(self, rect: Rect) -> "Rulings":
+    def within(self, rect: Rect) -> Rulings:
         left, top, right, bottom = rect
         return Rulings(
             [
@@ -47,7 +47,7 @@ class Rulings(NamedTuple):
             [wall for wall in _between(self.walls, left, right) if wall.start < bottom and top < wall.end],
         )
 
-    def mirrored(self) -> "Rulings":
+    def mirrored(self) -> Rulings:
         return Rulings(
             [Rule(y, -right, -left) for y, left, right in self.floors],
             [Rule(-x, top, bottom) for x, top, bottom in reversed(self.walls)],
