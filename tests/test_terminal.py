@@ -91,3 +91,9 @@ def test_a_pipe_is_left_out_of_a_folder_but_read_when_named(tmp_path):
     assert vera("read", tmp_path)[:2] == (0, "--- page 1 ---\nOak.\n")
     threading.Thread(target=pipe.write_bytes, args=(text_pdf(NOTICE),), daemon=True).start()
     assert vera("read", pipe)[1].splitlines()[1:] == NOTICE
+
+
+@pytest.mark.slow
+def test_a_command_that_used_torch_ends_without_a_word():
+    code = "import vera_retriever.cli.memory as memory; memory.favour_a_quick_run(); import torch._dynamo"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stderr == b""

@@ -5,6 +5,7 @@ import ctypes
 import gc
 import os
 import platform
+import sys
 
 _USUAL_THRESHOLDS = gc.get_threshold()
 _M_ARENA_MAX = -8  # From glibc's malloc.h.
@@ -12,7 +13,13 @@ _M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 def favour_a_quick_run() -> None:
     gc.set_threshold(100_000)  # Imports and reading make many objects and little garbage.
-    atexit.register(gc.freeze)  # Or the process would search them all once more as it ends.
+    atexit.register(_skip_the_last_collection)
+
+
+def _skip_the_last_collection() -> None:
+    # Torch brings Triton, which lists on the terminal every object of its own that is left.
+    if "torch" not in sys.modules:
+        gc.freeze()
 
 
 def favour_a_long_run() -> None:

@@ -81,7 +81,12 @@ def _add_page(document: pymupdf.Document, image: Image.Image, original: bytes) -
         image.save(encoded, "JPEG" if photograph else "PNG", quality=92, compress_level=1)
         original = encoded.getvalue()
     page = document.new_page(width=image.width * 72 / x_dpi, height=image.height * 72 / y_dpi)
-    page.insert_image(page.rect, stream=original, keep_proportion=False)
+    number = page.insert_image(page.rect, stream=original, keep_proportion=False)
+    # PyMuPDF names the image at random, but a file must always give the same PDF: its digest is a key.
+    name, (contents,) = page.get_images()[0][7], page.get_contents()
+    resources = int(document.xref_get_key(page.xref, "Resources")[1].split()[0])
+    document.xref_set_key(resources, "XObject", f"<</Scan {number} 0 R>>")
+    document.update_stream(contents, document.xref_stream(contents).replace(name.encode(), b"Scan"))
 
 
 def _on_white(image: Image.Image) -> Image.Image:
