@@ -85,7 +85,16 @@ def filing(options: argparse.Namespace, folder: Path, plain: Any) -> Rows:
     question, index = questions_about(path, options)[0], VERAIndex(folder / "index", device="cpu")
     ours = seconds(index.add, path) + seconds(index.search, question)
     theirs = seconds(lambda: plain.search(plain.add(path), question))
-    return {f"`add` and first `search` of a new {pages}-page PDF": (ours, theirs, 2)}
+    rows = {f"`add` and first `search` of a new {pages}-page PDF": (ours, theirs, 2)}
+
+    def once(question: str) -> None:
+        with VERAIndex(device="cpu", only_for=question) as index:
+            index.add(path)
+            index.search(question)
+
+    asked = questions_about(path, options)
+    ours = statistics.mean(seconds(once, question) for question in asked)
+    return rows | {f"The same for a file that is searched once, mean of {len(asked)}": (ours, theirs, 2)}
 
 
 def collection(options: argparse.Namespace, folder: Path, plain: Any) -> Rows:

@@ -66,6 +66,8 @@ class VERAIndex:
         if path is None:
             self._temporary = TemporaryFolder()
             path = str(self._temporary.path)
+        elif self.settings.only_for:
+            raise UsageError("only_for is for a temporary index: a stored one must serve any question.")
         else:
             clear_abandoned()
         self.path = path

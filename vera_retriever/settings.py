@@ -39,6 +39,7 @@ class Settings(BaseModel):
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     model_options: dict[str, Any] = Field(default_factory=dict, repr=False)
     embedder: str = "intfloat/e5-small-v2"
+    only_for: str | None = None
     cross_encoder: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
     resolution: int = Field(default=1024, ge=64, le=4096)
@@ -48,7 +49,7 @@ class Settings(BaseModel):
     top_patches: PositiveInt = 20
     shortlist: PositiveInt = 4
     attention: bool = True
-    look: Literal["auto", "always"] = "auto"
+    look: Literal["auto", "always", "never"] = "auto"
     ranker: Path | None = None
 
     entropy_trigger: bool | None = None

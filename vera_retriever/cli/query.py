@@ -59,6 +59,8 @@ def query(
     if bool(files) == (index is not None):
         raise UsageError("Give either files to read or --index DIR.")
     chosen = common.gather_settings(settings, model=model, heads=heads, llm=llm, llm_url=llm_url)
+    if files and not chosen.get("llm"):  # A model of the user's may ask further questions.
+        chosen.setdefault("only_for", question)
     reading = {"password": password, "ocr": ocr, "ocr_language": ocr_language}
     inputs = {source.key for source in common.check_inputs(files or [], reading)}
     _check_outputs([path for path in (html, pdf) if path], inputs)

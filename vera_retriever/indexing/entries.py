@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
@@ -11,9 +11,10 @@ from typing import Self
 import numpy as np
 
 from vera_retriever.documents import READER_VERSION, ReadOptions
+from vera_retriever.indexing.sparing import spare_chunks
 from vera_retriever.models import Models
 from vera_retriever.pages import Document, Page
-from vera_retriever.ranking.profiles import profile_of
+from vera_retriever.ranking.profiles import profile_of, statements_of
 from vera_retriever.store import DocumentRecord, Entry
 from vera_retriever.store.records import Vectors
 from vera_retriever.text.keywords import gist
@@ -43,6 +44,7 @@ def as_read(record: DocumentRecord, document: Document, options: ReadOptions) ->
         awaits_ocr=document.awaits_ocr,
         title=document.title,
         profile=profile_of(document),
+        statements=statements_of(document),
     )
 
 
@@ -68,20 +70,14 @@ class Embedding:
     def __exit__(self, *_: object) -> None:
         self._thread.shutdown(cancel_futures=True)
 
-    def begin(self, pages: Iterable[Page]) -> None:
-        """Chunk some pages of the next `start` now, and embed each new text."""
-
-        def chunked() -> Iterator[str]:
-            for page in pages:
-                if page not in self._chunks:
-                    self._chunks[page] = page_chunks(page)
-                    yield from self._chunks[page]
-
+    def begin(self, pages: Iterable[Page], spare: Collection[str] = ()) -> None:
+        """Chunk some pages of the next `start` now, and embed each new text but the `spare`."""
         if not self._loaded:
             self._models.progress("Indexing the text", 0, 1)
             _embed([], self._models)  # On this thread, where a first download can be interrupted.
             self._loaded = True
-        texts = (text for text in chunked() if text not in self._places)
+        chunks = (text for page in pages for text in self._chunked(page))
+        texts = (text for text in chunks if text not in self._places and text not in spare)
         while (some := list(dict.fromkeys(islice(texts, SLICE)))) or not self._slices:
             self._places |= {text: place for place, text in enumerate(some, len(self._places))}
             self._slices.append(self._thread.submit(_embed, some, self._models))
@@ -90,7 +86,9 @@ class Embedding:
         """Call the result to wait for the entries."""
         if not read:
             return list
-        self.begin(page for _, document in read for page in document.pages)
+        pages = [page for _, document in read for page in document.pages]
+        spare = set().union(*(self._spare(document) for _, document in read))
+        self.begin(pages, spare)
         chunks = [[self._chunks[page] for page in document.pages] for _, document in read]
         places, slices = self._places, self._slices
         self._chunks, self._places, self._slices = {}, {}, []
@@ -101,6 +99,10 @@ class Embedding:
                 self._models.progress("Indexing the text", done, len(places))
                 done += len(each.result())
             vectors = np.concatenate([each.result() for each in slices])
+            if spare:
+                # They take the vector that is farthest from the question, so its meaning never leads to them.
+                cosines = vectors @ self._models.embedder.embed_query(str(self._models.settings.only_for))
+                places.update(dict.fromkeys(spare - places.keys(), int(cosines.argmin())))
             return [
                 Entry(
                     record,
@@ -113,6 +115,16 @@ class Embedding:
             ]
 
         return finish
+
+    def _chunked(self, page: Page) -> list[str]:
+        if page not in self._chunks:
+            self._chunks[page] = page_chunks(page)
+        return self._chunks[page]
+
+    def _spare(self, document: Document) -> set[str]:
+        if not (question := self._models.settings.only_for):
+            return set()
+        return spare_chunks(question, [text for page in document.pages for text in self._chunked(page)])
 
 
 def _embed(texts: list[str], models: Models) -> Vectors:

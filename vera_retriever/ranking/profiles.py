@@ -11,11 +11,14 @@ import numpy as np
 
 from vera_retriever.pages import Document
 from vera_retriever.store import DocumentRecord
+from vera_retriever.text.statements import standing, statement_headed
 from vera_retriever.text.words import spelt_words
 
 OPENING_CHARACTERS = 1500
 LABEL_CHARACTERS = 400
 SHORTEST_PREFIX = 4
+STATEMENT_LINES, STATEMENT_PAGES = 8, 4
+"""A statement has at least so many lines of several numbers on a page, and only its first pages count."""
 LEGAL_FORMS = frozenset(
     "inc incorporated corp corporation company co ltd limited plc llc lp ag gmbh sa nv se".split()
 )
@@ -59,6 +62,20 @@ def profile_of(document: Document) -> str:
         Place.AUTHOR: _first_firm(row.text for row in rows) if says_we else set(),
     }
     return " ".join(place + term for place, terms in places.items() for term in sorted(terms))
+
+
+def statements_of(document: Document) -> dict[str, list[int]]:
+    """Pages that open with a statement's title over its table. Notes that borrow the title follow later."""
+    pages: dict[str, dict[int, int]] = defaultdict(dict)
+    for page in document.pages:
+        rows = [row for row in page.rows if row.kind != "margin" or statement_headed(row.text)]
+        kinds = (statement_headed(row.text) for row in rows[:6] if len(row.text) < 150)
+        lines = sum(sum(bool(re.search(r"\d", cell.text)) for cell in row.cells[1:]) > 1 for row in rows[:25])
+        if (kind := next(filter(None, kinds), None)) and lines >= STATEMENT_LINES:
+            pages[kind][page.number] = standing(" ".join(row.text for row in rows[:6] if not row.cells))
+    best = {kind: max([1, *its.values()]) for kind, its in pages.items()}
+    chosen = {kind: [number for number in its if its[number] == best[kind]] for kind, its in pages.items()}
+    return {kind: numbers[:STATEMENT_PAGES] for kind, numbers in chosen.items() if numbers}
 
 
 class Profiles:

@@ -44,6 +44,8 @@ class DocumentRecord:
     """Where its file was found: empty if it came from none, and None if stored before that was kept."""
     profile: str = field(default="", repr=False)
     """The terms by which a question may name it."""
+    statements: dict[str, list[int]] = field(default_factory=dict, repr=False)
+    """The pages of its main financial statements, by kind."""
 
     def to_dict(self) -> dict[str, Any]:
         return {"id": self.id, "source": self.source, "pages": self.pages, "metadata": self.metadata}
