@@ -50,6 +50,8 @@ def test_a_hang_up_leaves_no_decrypted_copy(tmp_path):
         "ask",
         "Tax?",
         "locked.pdf",
+        "--set",
+        "look=always",
     ]
     environment = os.environ | {"TMPDIR": str(scratch), "VERA_PASSWORD": "tulip"}
     as_in_a_terminal = lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)  # noqa: E731

@@ -95,6 +95,14 @@ def test_prose_in_doubt_is_read_as_tokens_and_seen_only_on_request(look, pages_s
     assert best.heatmap().tobytes() != best.page_image().tobytes()
 
 
+def test_what_a_chunk_says_plainly_is_not_read_again(monkeypatch):
+    monkeypatch.setattr(reading, "SURE_FROM", 2.0)
+    with VERAIndex() as index:
+        index.add(SAMPLE_PDF)
+        monkeypatch.setattr(index.models.heads, "read_texts", lambda *_: pytest.fail("The heads were asked."))
+        assert "21.5%" in index.search("What was the effective tax rate in 2024?")[0].text
+
+
 @pytest.fixture
 def labelled(tmp_path):
     (folder := tmp_path / "set" / "documents").mkdir(parents=True)

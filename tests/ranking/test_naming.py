@@ -97,6 +97,8 @@ def test_a_document_that_is_filtered_out_is_not_named():
     [
         ("Round to two decimals.", False),
         ("Please write down the answer as a list. Be brief.", False),
+        ("If none was paid, then say so.", False),
+        ("If it was late, explain the penalty.", True),
         ("Look in the cash flow statement.", True),
         ("Answers from last year count too.", True),
     ],

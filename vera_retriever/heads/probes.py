@@ -17,10 +17,10 @@ from vera_retriever.units.unit import PICTURE, Unit
 from vera_retriever.vision.heads import probe_features
 from vera_retriever.vision.views import PageView
 
-LAYERS = {"tokens": (0.5, 0.69), "patches": (0.0, 0.78)}
+LAYERS = {"tokens": (0.5, 0.75), "patches": (0.0, 0.78)}
 """The stretch of the layers that each probe reads. Later ones cost time and add next to nothing."""
 DECAY = 6.0
-FREE_SHARE = 0.35
+FREE_SHARE = 0.5
 """Free weights learn what evidence looks like in the documents at hand, which misleads on other kinds."""
 
 

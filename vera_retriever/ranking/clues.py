@@ -30,6 +30,8 @@ class Clues:
     """Whether the embedder knows the language."""
     named_pages: Mapping[PageKey, float] = field(default_factory=dict)
     """Those that the question points at, and how surely."""
+    named_rows: Mapping[tuple[PageKey, str], float] = field(default_factory=dict)
+    """The same for table rows, by their page and text."""
     readings: Columns = field(default_factory=dict)
     """Each model's score for each unit; NaN where it was not shown the unit."""
     columns: Columns = field(default_factory=dict)

@@ -41,9 +41,10 @@ _WRITTEN = re.compile(rf"[^\s,;:?!()\"“”]+?(?=(?:{_POSSESSIVE})?(?:[\s,;:?!(
 _JOINT = re.compile(rf"(?<=\0)(?:{_POSSESSIVE}(?= \0+(?! ?{_NOUN}|\0)))?(?: | & | of )(?=\0)")
 _WITH_FORM = re.compile(rf"(?<=\0), (?i:{'|'.join(sorted(LEGAL_FORMS))})\b\.?")
 _DIRECTION = re.compile(
-    r"(?:please,? )?(?:answer|reply|respond|round|be (?:brief|concise)"
+    r"(?:if [^?]{1,200}?, (?:then )?(?:please )?(?:state|say) (?:that|so)"
+    r"|(?:please,? )?(?:answer|reply|respond|round|be (?:brief|concise)"
     r"|(?:write|give|keep|format|provide|return|put|present|express|explain)(?: down)? (?:the|your) "
-    r"(?:final )?(?:answer|response|reply|reasoning|result))\b",
+    r"(?:final )?(?:answer|response|reply|reasoning|result)))\b",
     re.IGNORECASE,
 )
 

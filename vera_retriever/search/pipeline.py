@@ -8,7 +8,7 @@ from vera_retriever.models import Models
 from vera_retriever.ranking.clues import Clues, Columns
 from vera_retriever.ranking.groups import chance
 from vera_retriever.ranking.ranker import Ranker, load_ranker
-from vera_retriever.ranking.signals import heads, leads, place, shape, text_models, words
+from vera_retriever.ranking.signals import heads, leads, neighbours, place, shape, text_models, words
 from vera_retriever.search.findings import Findings
 from vera_retriever.search.pixels import HeatOnDemand, look_at_pages
 from vera_retriever.search.reading import Search, read_as_tokens, reread_sentences
@@ -41,7 +41,7 @@ class Round:
 
 ROUNDS = (
     Round("words", [shape.shape, words.words, text_models.chunks, place.place]),
-    Round("leads", [leads.leads]),
+    Round("leads", [leads.leads, neighbours.neighbours]),
     Round("sentences", [text_models.sentences], reread_sentences),
     Round("tokens", [heads.tokens], read_as_tokens),
     Round("pixels", [heads.pixels], look_at_pages),

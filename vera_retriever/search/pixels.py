@@ -18,7 +18,9 @@ CONTENDS_WITHIN = 2.0
 
 
 def look_at_pages(search: Search) -> bool:
-    if not search.asks_the_heads or not (keys := search.pages.visible(pages_to_see(search))):
+    if search.models.settings.look == "never" or not search.asks_the_heads:
+        return False
+    if not (keys := search.pages.visible(pages_to_see(search))):
         return False
     search.looked_at = keys = search.pages.in_order(keys)
     clues, heads = search.clues, search.models.heads

@@ -14,12 +14,16 @@ from vera_retriever.search.shortlist import best_few
 from vera_retriever.units.pool import PageKey, Pool
 from vera_retriever.units.unit import PICTURE
 
-SENTENCES_REREAD = 24
+SENTENCES_REREAD = 12
 UNITS_READ = 16
 CHARACTERS_READ = 3400
 LONGEST_READ = 400
 SURE_FROM, SURE_LEAD = 0.6, 1.5
 """There is no doubt once the best unit has this chance, and leads every other paragraph by this logit."""
+HOPELESS_BELOW = 0.15
+"""With no better chance than this, nothing bears on the question. The heads would still pick a favourite."""
+PLAIN_LOGIT, PLAIN_WORDS = 5.0, 0.6
+"""The cross-encoder's logit for a chunk, and the best unit's share of the question's words."""
 
 
 @dataclass
@@ -66,11 +70,20 @@ def read_as_tokens(search: Search) -> bool:
     clues = search.clues
     if not (clues.english and search.asks_the_heads) or search.request.per_document:
         return False
+    is_settled = _is_said_plainly(clues) or chance(clues.logits.max()) < HOPELESS_BELOW
+    if is_settled and search.models.settings.look != "always":
+        return False
     chosen, texts = units_to_read(search)
     if len(chosen) < 2:
         return False
     clues.note("tokens", chosen, search.models.heads.judge_texts(texts, clues.question))
     return True
+
+
+def _is_said_plainly(clues: Clues) -> bool:
+    """The heads then mend no more than they spoil. The logit alone does not say which sentence it is."""
+    words = clues.columns["words_in_context"][clues.logits.argmax()]
+    return bool(clues.columns["cross_chunk_logit"].max() >= PLAIN_LOGIT and words >= PLAIN_WORDS)
 
 
 def units_to_read(search: Search) -> tuple[list[int], list[str]]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 from pathlib import PurePath
@@ -11,7 +12,7 @@ import numpy as np
 
 from vera_retriever.errors import StoreError
 from vera_retriever.models import Models
-from vera_retriever.ranking.chunks import ScoredChunk
+from vera_retriever.ranking.chunks import ScoredChunk, fuse_ranks
 from vera_retriever.ranking.clues import Clues
 from vera_retriever.ranking.naming import Naming, read_names
 from vera_retriever.ranking.profiles import Profiles
@@ -19,9 +20,11 @@ from vera_retriever.search.named_pages import pages_named
 from vera_retriever.search.page_set import PageSet
 from vera_retriever.search.request import Request
 from vera_retriever.search.shortlist import best_few, languages, rank_chunks
+from vera_retriever.search.statements import lines_asked_for
 from vera_retriever.store import DocumentRecord, Snapshot, Store
 from vera_retriever.store.filters import Where
 from vera_retriever.text.keywords import describes_a_look
+from vera_retriever.text.statements import statements_pointed_at, without_pointers
 from vera_retriever.units.margins import with_asked_margins
 from vera_retriever.units.pool import PageKey, Pool
 
@@ -31,6 +34,7 @@ PAGES_IN_POOL = 8
 NAMED_WITHIN = 2.5
 """Documents that trail the best named one by less are searched apart, so that no others crowd them out."""
 MOST_NAMED = 12
+MOST_FILINGS = 3
 FURTHER_SEARCHES = 8
 UNRELATED_LOGIT = -6.0
 """Below this, the cross-encoder sees nothing in a chunk that bears on the question."""
@@ -55,8 +59,14 @@ class StoredCollection:
         naming = read_names(request.question, profiles, allowed)
         documents = list(compress(profiles.ids, allowed))
         chunks = self._chunks(naming, documents, request, models)
-        if (reworded := naming.reworded([chunk.text for chunk in chunks])) != naming:
+        reworded, rows = self._reworded(request, naming, chunks)
+        if reworded != naming:
             naming, chunks = reworded, self._chunks(reworded, documents, request, models)
+        # Among a statement's many numbers, text search makes little of a line that is a match by name.
+        chunks += [
+            ScoredChunk(page, text, max(c.lexical for c in chunks), max(c.dense for c in chunks))
+            for page, text in rows
+        ]
         chunks = rank_chunks(naming.subject, chunks, request, models)
         ranked = list(dict.fromkeys(chunk.page for chunk in chunks))
         textless = self._textless(naming, chunks, request.k, models.settings.shortlist)
@@ -66,11 +76,11 @@ class StoredCollection:
         # Enough pages for k passages, even if each has a single chunk, and one of an unnamed document.
         keys += [chunk.page for chunk in chunks[: request.k]]
         keys += [page for page in ranked if naming.of(page[0]) > NAMED_WITHIN][:1]
-        keys = list(dict.fromkeys([*named, *keys, *textless]))
+        keys = list(dict.fromkeys([*named, *(page for page, _ in rows), *keys, *textless]))
         self.pages.fetch(keys, neighbours=True)
         self.pages.fetch_table_starts(keys)
         pool = Pool.of(keys, with_asked_margins(naming.subject, keys, self.pages.fetched))
-        return Clues(naming, pool, chunks, *languages(naming.subject, chunks, models), named)
+        return Clues(naming, pool, chunks, *languages(naming.subject, chunks, models), named, rows)
 
     def _chunks(
         self, naming: Naming, documents: list[str], request: Request, models: Models
@@ -101,6 +111,26 @@ class StoredCollection:
             )
             for (document, page, text), hit in sorted(distinct.items())
         ]
+
+    def _reworded(
+        self, request: Request, naming: Naming, chunks: Sequence[ScoredChunk]
+    ) -> tuple[Naming, dict[tuple[PageKey, str], float]]:
+        """The question in the words of its first `chunks`, and the lines of statements that it asks for."""
+        likely = dict.fromkeys(chunk.page[0] for chunk in fuse_ranks(chunks, 1.0))
+        meant = [document for document in likely if not naming.of(document)]
+        meant = meant[: max(request.k, MOST_FILINGS) if request.per_document else MOST_FILINGS]
+        filings = [record for record in map(self.snapshot.record, meant) if record.statements]
+        texts, pointed_at, rows = (
+            [chunk.text for chunk in chunks],
+            statements_pointed_at(request.question),
+            {},
+        )
+        bare = without_pointers(naming.subject)
+        for record in filings:
+            pages = {kind: self.snapshot.pages(record.id, its) for kind, its in record.statements.items()}
+            lines = lines_asked_for(bare, texts, pointed_at, pages)
+            rows |= {((record.id, number), text): surely for (number, text), surely in lines.items()}
+        return replace(naming, subject=bare if rows else naming.subject).reworded(texts), rows
 
     def _named(self, question: str, document: str) -> dict[PageKey, float]:
         record, fetch = self.snapshot.record(document), partial(self.snapshot.pages, document)

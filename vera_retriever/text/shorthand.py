@@ -4,46 +4,54 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from vera_retriever.text.words import stems
+
 _PLAINLY = {
-    "capex": "capital expenditures, purchases of property, plant and equipment",
+    "capex": "capital expenditures; purchases of property, plant and equipment",
     "opex": "operating expenses",
-    "cogs": "cost of goods sold, cost of sales",
+    "cogs": "cost of goods sold; cost of sales",
     "sg&a": "selling, general and administrative",
     "r&d": "research and development",
     "d&a": "depreciation and amortization",
     "pp&e": "property, plant and equipment",
     "m&a": "mergers and acquisitions",
-    "p&l": "income statement, statement of operations",
+    "p&l": "income statement; statement of operations",
     "eps": "earnings per share",
-    "top[- ]?line": "revenue, net sales",
+    "top[- ]?line": "revenue; net sales",
     "bottom[- ]line": "net income",
     "buy-?backs?": "share repurchases",
     "head ?count|ftes?": "number of employees",
-    "lay-?offs?": "workforce reduction, severance",
-    "pto": "paid time off, vacation",
+    "lay-?offs?": "workforce reduction; severance",
+    "pto": "paid time off; vacation",
     "wfh": "remote work",
-    "hq": "headquarters, principal executive offices",
+    "hq": "headquarters; principal executive offices",
     "ceo": "chief executive officer",
     "cfo": "chief financial officer",
     "coo": "chief operating officer",
     "cto": "chief technology officer",
-    "nda": "confidentiality, non-disclosure",
+    "nda": "confidentiality; non-disclosure",
     "slas?": "service levels",
     "mfn": "most favored terms",
     "rofr": "right of first refusal",
     "t&cs?": "terms and conditions",
-    # Measures that a reader works out from the lines of a statement.
-    "ebit|operating margins?": "operating income",
-    "ebitda": "operating income, depreciation and amortization",
-    "gross margins?": "gross profit, total revenues, cost of sales",
-    "net (?:profit )?margins?": "net income, total revenues",
-    "fcf|free cash ?flow": "net cash provided by operating activities, capital expenditures",
-    "working capital|current ratio|quick ratio": "total current assets, total current liabilities",
-    "roa|return on assets": "net income, total assets",
-    "roe|return on equity": "net income, total equity",
 }
-_GLOSSARY = [(re.compile(rf"(?<![\w&])(?:{s})(?![\w&])", re.IGNORECASE), p) for s, p in _PLAINLY.items()]
+# Measures that a reader works out from the lines of a statement.
+_WORKED_OUT = {
+    "ebit|operating margins?": "operating income",
+    "ebitda": "operating income; depreciation and amortization",
+    "gross margins?": "gross profit; total revenues; cost of sales",
+    "net (?:profit )?margins?": "net income; total revenues",
+    "fcf|free cash ?flow": "net cash provided by operating activities; capital expenditures",
+    "working capital|current ratio|quick ratio": "total current assets; total current liabilities",
+    "roa|return on assets": "net income; total assets",
+    "roe|return on equity": "net income; total equity",
+}
+_SAME, _PARTS = (
+    [(re.compile(rf"(?<![\w&])(?:{s})(?![\w&])", re.IGNORECASE), p) for s, p in glossary.items()]
+    for glossary in (_PLAINLY, _WORKED_OUT)
+)
 _PERIOD = re.compile(r"\b(?:FY|Q([1-4]))(?: ?FY)?[ '’]?((?:19|20)\d\d|\d\d)\b|\bQ([1-4])\b", re.IGNORECASE)
+_FISCAL = re.compile(r"\bfiscal (?:year )?(?=(?:19|20)\d\d\b)", re.IGNORECASE)
 _QUARTERS = ("first", "second", "third", "fourth")
 _DEFINED = re.compile(r"\((?:the |or )?[\"“]?([A-Z][A-Za-z&]{0,5}[A-Z])s?[\"”]?\)")
 _MINOR = frozenset("a an and for in of on the to &".split())
@@ -56,7 +64,9 @@ def in_their_words(question: str, texts: Sequence[str]) -> str:
     question = _PERIOD.sub(
         lambda period: period[0] if period[0].casefold() in folded else _dated(period), question
     )
-    for shorthand, plain in _GLOSSARY:
+    if sum(bool(_FISCAL.search(text)) for text in texts) < len(texts) / 5:
+        question = _FISCAL.sub("", question)  # The word would draw the cover and the certificates.
+    for shorthand, plain in _SAME + _PARTS:
         if shorthand.search(question) and not shorthand.search(found):
             question = _glossed(question, shorthand, plain)
     for (short, long), definitions in Counter(_definitions(found)).items():
@@ -66,6 +76,17 @@ def in_their_words(question: str, texts: Sequence[str]) -> str:
         for asked, other, gloss in (as_short, as_long, long), (as_long, as_short, short):
             if not other.search(question) and len(other.findall(found)) > definitions:
                 question = _glossed(question, asked, gloss)
+    return question
+
+
+def spelt_out(question: str, texts: Sequence[str]) -> str:
+    """With each shorthand that `texts` lack replaced by what they say for it, if they do."""
+    found = " ".join(texts)
+    for shorthand, plain in _SAME:
+        if shorthand.search(question) and not shorthand.search(found):
+            known = stems(found)
+            words = max(plain.split("; "), key=lambda words: len(stems(words) & known) / len(stems(words)))
+            question = shorthand.sub(words, question) if stems(words) & known else question
     return question
 
 

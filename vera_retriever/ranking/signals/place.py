@@ -1,4 +1,4 @@
-"""Where a unit stands: in a document or on a page that the question names, or among its words."""
+"""Where a unit stands: in a document, on a page or in a row that the question names, or among its words."""
 
 import numpy as np
 
@@ -18,4 +18,11 @@ def place(clues: Clues) -> Columns:
         "document_behind": trails,
         "document_behind_in_scope": trails * naming.scoped,
     }
-    return {name: values[pool.page] for name, values in by_page.items()}
+    columns = {name: values[pool.page] for name, values in by_page.items()}
+    for (page, row), surely in clues.named_rows.items():
+        # A slide is one unit, with all its rows.
+        holds = [
+            pool.pages[n] == page and row in text for n, text in zip(pool.page, clues.texts, strict=True)
+        ]
+        columns["page_named"] = np.maximum(columns["page_named"], surely * np.array(holds))
+    return columns
