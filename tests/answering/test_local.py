@@ -25,7 +25,10 @@ pytestmark = pytest.mark.model
         ("Were other items a gain or a loss in 2024?", "Loss"),
         ("What did dredging cost in 2023?", "$870"),
         ("How much notice ends the lease?", "ninety (90) days' written notice"),
-        ("Why did delays rise?", "due to a strike by pilots and a broken lock gate"),
+        (
+            "Why did delays rise?",
+            "due to a strike by pilots and a broken lock gate, partly offset by better weather",
+        ),
         ("Who manages the dock?", "Ingrid Solheim"),
         ("Can either party end the lease with written notice?", "Yes."),
         ("Is the tenant allowed to sublet the dock?", "No."),

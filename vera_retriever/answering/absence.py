@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from vera_retriever.answering.dates import years_in
 from vera_retriever.answering.wording import names_in
 from vera_retriever.search.findings import Findings
+from vera_retriever.text.shorthand import spelt_out
 from vera_retriever.text.terms import search_terms
 from vera_retriever.text.words import stems
 
@@ -21,7 +22,7 @@ def absent_from(question: str, found: Findings) -> dict[str, list[str]]:
     # "EPS" may stand for the words of the passage, and "CEO" for "chief executive".
     names = [
         n
-        for n in names_in(question)
+        for n in names_in(spelt_out(question, [quoted]))
         if not (n.isupper() and n[: max(len(n) - 1, 2)] in initials and f"{n}'s" not in question)
     ]
     absent = {}

@@ -116,6 +116,11 @@ def values_in(text: str) -> list[Amount]:
     ]
 
 
+def is_negative(text: str, amount: Amount) -> bool:
+    """Accounts put a negative number in brackets."""
+    return amount.negative or re.search(r"\([$€£\s]*$", text[: amount.start]) is not None
+
+
 def scale_of(units: str) -> int | None:
     """The power of ten in a table's units, such as "in millions" or "£'000"."""
     if found := re.search(

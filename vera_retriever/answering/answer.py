@@ -48,7 +48,7 @@ class Answer:
     """False if the documents do not say; `evidence` is then the nearest."""
     truncated: bool = False
     verbatim: bool = False
-    """Whether `text` is the best passage itself, because no shorter answer passed the check."""
+    """Whether `text` is the likeliest passage itself, because no shorter answer passed the check."""
     citations: list[Citation] = field(default_factory=list)
     question: str = ""
     """As it was searched for: a follow-up is made whole."""

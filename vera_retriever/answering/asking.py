@@ -12,6 +12,7 @@ from vera_retriever.answering.checking import Checker
 from vera_retriever.answering.history import History, check_history, whole_question
 from vera_retriever.answering.registry import answerer_for
 from vera_retriever.answering.stream import AnswerStream
+from vera_retriever.answering.tracing import tracer_for
 from vera_retriever.errors import UsageError
 from vera_retriever.evidence.results import Evidence, Results
 from vera_retriever.models import Models
@@ -28,7 +29,7 @@ def ask(request: Request, history: History | None, store: Store, models: Models)
     if summary.asks_for_summary(request.question):
         with reading(store, request.where) as collection:
             if records := summary.documents_to_summarise(request.question, collection):
-                task = task_of("", summary.every_section(records, collection))
+                task = task_of("", summary.every_section(records, collection), models)
                 return start(answerer, replace(task, question=request.question, is_summary=True))
     try:
         question = answerer.whole_question(request.question, turns)
@@ -38,10 +39,10 @@ def ask(request: Request, history: History | None, store: Store, models: Models)
         raise
     others = [search(request, part, store, models) for part in parts]
     with find(replace(request, question=question), store, models, on_pages) as found:
-        return start(answerer, task_of(question, found, others))
+        return start(answerer, task_of(question, found, models, others))
 
 
-def task_of(question: str, found: Findings, others: Sequence[Task] = ()) -> Task:
+def task_of(question: str, found: Findings, models: Models, others: Sequence[Task] = ()) -> Task:
     """`others` are the searches for the question's parts."""
     absent = absent_from(question, found)
     everywhere = [word for word in next(iter(absent.values()), []) if all(word in a for a in absent.values())]
@@ -55,14 +56,14 @@ def task_of(question: str, found: Findings, others: Sequence[Task] = ()) -> Task
         found,
         evidence,
         pages,
-        Checker(question, fitting or evidence, pages, everywhere),
+        Checker(question, fitting or evidence, pages, everywhere, tracer_for(models)),
         everywhere,
     )
 
 
 def search(request: Request, question: str, store: Store, models: Models) -> Task:
     with find(replace(request, question=question), store, models) as found:
-        return task_of(question, found)
+        return task_of(question, found, models)
 
 
 def start(answerer: Answerer, task: Task) -> AnswerStream:

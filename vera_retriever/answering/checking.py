@@ -8,11 +8,13 @@ from vera_retriever.answering.amounts import Amount, amounts_in, values_in
 from vera_retriever.answering.answer import Citation
 from vera_retriever.answering.claims import bare, declines, split_claims
 from vera_retriever.answering.dates import dates_in, years_in
-from vera_retriever.answering.figures import Figure, Grounds, derive, find_figure
+from vera_retriever.answering.figures import Figure, Grounds, derive, find_figure, first_of
 from vera_retriever.answering.locating import Pages, locate
 from vera_retriever.answering.spots import Spot, Weights, spots_of
+from vera_retriever.answering.tracing import Tracer
 from vera_retriever.answering.wording import clause_around, compares, dates_of, is_negated, names_in, subject
 from vera_retriever.evidence.results import Evidence
+from vera_retriever.text.shorthand import spelt_out
 from vera_retriever.text.words import Terms, stems
 from vera_retriever.units.quoting import letters_of
 
@@ -28,13 +30,20 @@ _OF_THE_ANSWER = subject("answer passage source page section based says states s
 
 class Checker:
     def __init__(
-        self, question: str, evidence: Sequence[Evidence], pages: Pages, absent: Sequence[str] = ()
+        self,
+        question: str,
+        evidence: Sequence[Evidence],
+        pages: Pages,
+        absent: Sequence[str] = (),
+        tracer: Tracer | None = None,
     ) -> None:
         """`absent` are the question's names and years that the evidence's documents lack."""
-        self._question = question
+        self.question = spelt_out(question, [passage.in_context for passage in evidence])
+        """In the evidence's words, where it has others for some shorthand."""
         self.evidence = evidence
         self._pages = pages
         self._absent = absent
+        self._tracer = tracer
         self._known: list[Grounds] = []
 
     @cached_property
@@ -43,10 +52,10 @@ class Checker:
 
     def on(self, other: Checker) -> Checker:
         """For the same question, with another's evidence."""
-        return Checker(self._question, other.evidence, other._pages, self._absent)
+        return Checker(self.question, other.evidence, other._pages, self._absent, self._tracer)
 
     def within(self, passage: Evidence) -> Checker:
-        return Checker(self._question, [passage], self._pages, self._absent)
+        return Checker(self.question, [passage], self._pages, self._absent)
 
     def cite_all(self, text: str) -> list[Citation]:
         return list(filter(None, map(self.cite, split_claims(text))))
@@ -58,15 +67,14 @@ class Checker:
             return None
         if not self.spots:
             return Citation(sentence, None, False, reason="There is no evidence.")
-        weights = dict.fromkeys(subject(self._question), 1.0) | dict.fromkeys(subject(claim), 2.0)
-        nearest = max(self.spots, key=lambda spot: spot.relevance(weights))
+        weights = dict.fromkeys(subject(self.question), 1.0) | dict.fromkeys(subject(claim), 2.0)
         checks = [*self._figures(claim), *self._quotations(claim)]
-        checks.append(self._words(_VERDICT.sub("", claim), nearest, checks))
+        checks.append(self._words(_VERDICT.sub("", claim), weights, checks))
         failed = next((check for check in checks if not check.holds), None)
-        grounds = failed or checks[0]
+        grounds = failed or self._traced(claim, checks[0])
         spots = [*grounds.spots, *(spot for check in checks[1:-1] if not failed for spot in check.spots)]
         reason = failed.reason if failed else " ".join(filter(None, (check.reason for check in checks)))
-        return self.at(sentence, spots or [nearest], grounds.words, not failed, reason)
+        return self.at(sentence, spots or self._nearest(weights)[:1], grounds.words, not failed, reason)
 
     def at(
         self, text: str, spots: Sequence[Spot], words: str = "", supported: bool = True, reason: str = ""
@@ -74,8 +82,20 @@ class Checker:
         evidence, boxes = locate(list(dict.fromkeys(spots)), words, self._pages)
         return Citation(text, evidence, supported, boxes, reason)
 
+    def _nearest(self, weights: Weights) -> list[Spot]:
+        return sorted(self.spots, key=lambda spot: -spot.relevance(weights))
+
+    def _traced(self, claim: str, grounds: Grounds) -> Grounds:
+        """The heads choose only among places that pass the check, so they never change its verdict."""
+        if not (self._tracer and grounds.rivals):
+            return grounds
+        places: dict[Spot, Grounds] = {}
+        for place in (grounds, *grounds.rivals):
+            places.setdefault(place.spots[0], place)
+        return places[self._tracer(self.question, claim, list(places))]
+
     def _figures(self, claim: str) -> list[Grounds]:
-        asked = {amount.value for amount in amounts_in(self._question)}
+        asked = {amount.value for amount in amounts_in(self.question)}
         values = [a for a in values_in(claim) if not (a.spelt and a.value < 2 and len(claim.split()) > 2)]
         # A number that the question has only names what is asked, unless the claim has no other.
         new = [value for value in values if value.value not in asked] or values
@@ -83,7 +103,7 @@ class Checker:
         checks = [find_figure(figure, self.spots) for figure in figures]
         self._known += (check for check in checks if check.holds)
         for n, figure in enumerate(figures):
-            if not checks[n].holds and (derived := derive(figure, self._question, self.spots, self._known)):
+            if not checks[n].holds and (derived := derive(figure, self.question, self.spots, self._known)):
                 checks[n] = derived
                 self._known.append(derived)
         for date in amounts_in(claim):
@@ -93,15 +113,15 @@ class Checker:
 
     def _figure(self, claim: str, amount: Amount, values: Sequence[Amount]) -> Figure:
         clause = clause_around(claim, amount)
-        others = stems(" ".join(value.text for value in values if value.text not in self._question))
+        others = stems(" ".join(value.text for value in values if value.text not in self.question))
         weights: Weights = (
-            dict.fromkeys(subject(self._question), 1.0)
+            dict.fromkeys(subject(self.question), 1.0)
             | dict.fromkeys(subject(claim) - others, 1.5)
             | dict.fromkeys(subject(clause) - others, 3.0)
         )
         dates = dates_of(claim, amount, values)
-        asked = dates_in(self._question)
-        if not dates_in(claim) and len(asked) == len(values) > 1 and "respective" in self._question:
+        asked = dates_in(self.question)
+        if not dates_in(claim) and len(asked) == len(values) > 1 and "respective" in self.question:
             dates = [asked[values.index(amount)]]
         if not dates and not (len(values) > 1 and compares(clause)):
             dates = dates_in(claim) or asked
@@ -117,8 +137,8 @@ class Checker:
                 checks.append(Grounds(spots[:1], True, quotation))
         return checks
 
-    def _words(self, claim: str, nearest: Spot, others: Sequence[Grounds]) -> Grounds:
-        asked = subject(self._question)
+    def _words(self, claim: str, weights: Weights, others: Sequence[Grounds]) -> Grounds:
+        asked = subject(self.question)
         added = frozenset(t for t in subject(claim) - asked - _OF_THE_ANSWER if not amounts_in(t))
         lacking = [name for name in names_in(f"So {claim}") if subject(name) <= added - self._terms]
         # Any sentence starts with a capital.
@@ -130,17 +150,17 @@ class Checker:
         # Beside a number that holds, a few words of the writer's own are only its wording.
         if len(added & self._terms) < WORDS_NEEDED * len(added) - (2 if others else 0):
             return Grounds([], False, reason="Most of its words are not in the evidence.")
+        nearest = (ranked := self._nearest(weights))[0]
         own, theirs = subject(claim), nearest.terms
         shared = len(own & theirs) / max(len(own), len(theirs), 1)
         if not nearest.cell and shared >= SAME_STATEMENT and is_negated(claim) != is_negated(nearest.text):
             return Grounds([nearest], False, reason="The evidence says the opposite.")
-        words = claim.rstrip(".")
-        exact = [spot for spot in self.spots if words and words.casefold() in spot.text.casefold()]
-        if exact:
-            spot = max(exact, key=lambda spot: spot.relevance(dict.fromkeys(asked, 1.0)))
-            return Grounds([spot], True, words if words in spot.text else "")
-        return Grounds(
-            [nearest], True, reason="" if claim else "A bare yes or no is placed, but not checked."
+        if not (words := claim.rstrip(".")):
+            return Grounds([nearest], True, reason="A bare yes or no is placed, but not checked.")
+        if exact := [spot for spot in ranked if words.casefold() in spot.text.casefold()]:
+            return first_of([Grounds([spot], True, words * (words in spot.text)) for spot in exact], weights)
+        return first_of(
+            [Grounds([spot], True) for spot in ranked if spot is nearest or spot.terms & added], weights
         )
 
     def _has_number(self, amount: Amount) -> bool:

@@ -7,17 +7,21 @@ from typing import TYPE_CHECKING
 
 from vera_retriever.answering.amounts import values_in
 from vera_retriever.answering.answer import Citation
+from vera_retriever.answering.arithmetic import DIFFERENCE
 from vera_retriever.answering.checking import Checker
 from vera_retriever.answering.dates import agree, dates_in
 from vera_retriever.answering.lookup import asks_for_a_sum, nearest_cells
 from vera_retriever.answering.spots import Spot
-from vera_retriever.answering.wording import asks_for_an_account, dates_of, subject
+from vera_retriever.answering.wording import asks_for_an_account, dates_of, names_an_extreme, subject
+from vera_retriever.evidence.results import Evidence
 
 if TYPE_CHECKING:
-    from vera_retriever.model.reader import Reader
+    from vera_retriever.model.reader import Reader, Reading
 
-SURE, SURE_OF_ACCOUNT, SURE_OF_CHOICE, ANSWERABLE = 0.5, 0.2, 0.75, 0.5
-"""The chances from which an answer is given. An account can be put in many ways, and a choice in two."""
+SURE, SURE_OF_ACCOUNT, SURE_OF_CELL = 0.665, 0.55, 0.5
+"""From which an answer is given. An account can be put in many ways, and a cell must fit by its names."""
+SURE_OF_CHOICE, SURE_OF_NUMBER = 0.75, 0.5
+"""The chances that the reader must give to one of the question's alternatives, or of a sentence's numbers."""
 READ_FROM = 0.1
 """The share of the best score that a passage needs."""
 BESIDE_A_TABLE = 0.8
@@ -27,41 +31,67 @@ CHARACTERS = 1_800
 
 _WORD = re.compile(r"[$€£] ?\([\d.,]+\)|(?<!\w)[-−]?(?:[$€£] ?)?\.?\d+(?:[.,]\d+)*\w*(?: ?%)?|\w+")
 _CAUSE = re.compile(r"\b(?:due to|driven by|because|as a result of|attributable to|result\w+ from)\b", re.I)
-_AFTERTHOUGHT = re.compile(r",? (?:(?:as )?compared|(?:partially|partly) offset)\b|, (?:which|while|but)\b")
+_AFTERTHOUGHT = re.compile(r",? (?:as )?compared\b|, (?:which|while|but)\b| \((?:in |the )?[“\"]")
+_CLAUSE = r"(?:[^,;:.(]|[.,](?=\w))+(?<! )"
+_REST_OF_LIST = re.compile(rf"(?:, (?!and |which ){_CLAUSE})*,? and {_CLAUSE}")
+_ASKS_PLURAL = re.compile(
+    r"(?i)\b(?:what|which) (?:are|were)\b|^(?:what|which) (?:[\w-]+ ){0,3}\w+[^su]s (?:are|were|do|did)\b"
+)
+_A_CHANGE = r"(?i:increase|decrease|rose|rise|fell|grew|decline)"
 _ASKS_SEVERAL = re.compile(r"(?i)\bwh\w+ (?:are|were) the (?:two|three|four|five)\b")
 _ASKS_PERCENT = re.compile(r"what (?:\w+ the )?percent", re.IGNORECASE)
 
 
-def extract(question: str, checker: Checker, reader: Reader) -> Citation | None:
+def extract(checker: Checker, reader: Reader) -> Citation | Evidence | None:
+    """The answer; or, if the reader is not to be believed, the passage that it took its words from."""
+    question = checker.question
     cells, likeliest = nearest_cells(question, checker.spots)
     if not (spots := _to_read(checker, cells)):
         return None
     reading = reader.read(question, _as_text(spots))
-    is_account = asks_for_an_account(question)
-    is_choice = " or " in question and subject(reading.words) <= subject(question)
-    sure = SURE_OF_ACCOUNT if is_account else SURE_OF_CHOICE if is_choice else SURE
-    if reading.chance < sure or reading.answerable < ANSWERABLE or not (reading.is_whole or is_account):
-        return None
     if not (place := _place(reading.words, question, spots)):
         return None
     spot, start, end = place
     if spot in cells:
         is_sound = spot is likeliest and not asks_for_a_sum(question, spot.name)
-        return checker.at(spot.with_unit, [spot]) if is_sound else None
+        is_sure = _is_sure(reading, question, spot, SURE_OF_CELL)
+        return checker.at(spot.with_unit, [spot]) if is_sound and is_sure else None
     best = checker.spots[0]
     if best.cell and cells and spot.evidence.score < BESIDE_A_TABLE * best.evidence.score:
         return None
-    if is_account:
+    return _in_its_words(reading, checker, spot, start, end) or spot.evidence
+
+
+def _in_its_words(reading: Reading, checker: Checker, spot: Spot, start: int, end: int) -> Citation | None:
+    question = checker.question
+    if asks_for_an_account(question):
         words = _account(spot.text, start, end)
-        return (
-            checker.at(words, [spot], words) if subject(reading.words) - subject(question) and words else None
-        )
-    words = _for_the_dates(question, spot.text, start, end) or spot.text[start:end]
+        is_news = words and subject(reading.words) - subject(question)
+        is_sure = _is_sure(reading, question, spot, SURE_OF_ACCOUNT)
+        return checker.at(words, [spot], words) if is_news and is_sure else None
+    if not (reading.is_whole and _is_sure(reading, question, spot, SURE)):
+        return None
+    words = _for_the_dates(question, spot.text, start, end) or _whole_list(question, spot.text, start, end)
     # The reader goes by the wording, and may take a number that is about something else.
     checked = _can_answer(question, words, spot.text) and checker.within(spot.evidence).cite(words)
     if not (checked and checked.supported):
         return None
     return checker.at(words, [spot], words if words in spot.text else "")
+
+
+def _is_sure(reading: Reading, question: str, spot: Spot, least: float) -> bool:
+    """The weights add up to 1, and were fitted on the answers to questions of six sets."""
+    asked = dict.fromkeys(subject(question), 1.0)
+    met = spot.covers(asked) / max(len(asked), 1)
+    sureness = 0.45 * reading.chance + 0.33 * reading.answerable + 0.22 * met
+    return sureness >= least and reading.chance >= _least_chance(question, reading.words, spot)
+
+
+def _least_chance(question: str, words: str, spot: Spot) -> float:
+    """Where the reader had to pick one of a kind, nothing else makes up for its doubt."""
+    if " or " in question and subject(words) <= subject(question):
+        return SURE_OF_CHOICE
+    return SURE_OF_NUMBER if values_in(words) and len({value.value for value in spot.values}) > 1 else 0.0
 
 
 def _to_read(checker: Checker, cells: Sequence[Spot]) -> list[Spot]:
@@ -106,6 +136,8 @@ def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
     for word in _WORD.finditer(text):
         if word.start() < end and word.end() > start:
             start, end = min(start, word.start()), max(end, word.end())
+    if text.count('"', start, end) % 2:
+        start, end = start - text[:start].endswith('"'), end + text[end:].startswith('"')
     unclosed = text.count("(", start, end) - text.count(")", start, end)
     if unclosed < 0 and (opening := re.search(r"(?:[\w-]+ )?\($", text[:start])):
         start = opening.start()
@@ -120,13 +152,22 @@ def _account(sentence: str, start: int, end: int) -> str:
     return "" if words.endswith((";", ":")) else words.removesuffix(".")
 
 
+def _whole_list(question: str, sentence: str, start: int, end: int) -> str:
+    """The reader may stop after the first of several things that are asked for."""
+    words = sentence[start:end]
+    rest = _ASKS_PLURAL.search(question) and not values_in(words) and _REST_OF_LIST.match(sentence, end)
+    return words + rest[0] if rest else words
+
+
 def _for_the_dates(question: str, sentence: str, start: int, end: int) -> str:
     """Where a sentence gives a number for each of several dates, those for the dates that are asked."""
     values, asked = values_in(sentence), dates_in(question)
     marked = next((value for value in values if start <= value.start < end), None)
     if not (marked and dates_of(sentence, marked, values)) or asks_for_a_sum(question, ""):
         return ""
-    dated = {v: dates_of(sentence, v, values) for v in values if v.percent == marked.percent}
+    alike = [value for value in values if value.percent == marked.percent]
+    near = [v for n, v in enumerate(alike) if abs(n - alike.index(marked)) < max(len(asked), 2)]
+    dated = {v: dates_of(sentence, v, values) for v in (alike if "respectively" in sentence else near)}
     numbers = []
     for date in asked:
         fitting = [value for value, dates in dated.items() if len(dates) == 1 and agree(dates, [date])]
@@ -138,12 +179,25 @@ def _for_the_dates(question: str, sentence: str, start: int, end: int) -> str:
     return "" if is_as_read else " and ".join(numbers)
 
 
+def _is_a_change(number: str, sentence: str) -> bool:
+    """As in "rose by $5 million" and "the $5 million increase", which do not say how much there is."""
+    number = rf"\W?{re.escape(number)}"
+    return bool(
+        re.search(rf"{_A_CHANGE}d? (?:by |of )?(?:approximately )?{number}|{number} {_A_CHANGE}\b", sentence)
+    )
+
+
 def _can_answer(question: str, words: str, sentence: str) -> bool:
     if _ASKS_SEVERAL.search(question) and not re.search(r"[,;]|\b(?:and|or)\b", words):
+        return False
+    # The reader compares nothing, so the sentence must itself say which is the largest.
+    if names_an_extreme(question) and not (names_an_extreme(sentence) or " or " in question):
         return False
     if not (amounts := values_in(words)):
         return not (_ASKS_PERCENT.search(question) or re.search(r"(?i)\bhow (?:much|many)\b", question))
     if len(amounts) < len(dates_in(question)) and not asks_for_a_sum(question, ""):
+        return False
+    if _is_a_change(amounts[0].text, sentence) and not (DIFFERENCE.cue.search(question)):
         return False
     repeats = bool(subject(words)) and subject(words) <= subject(question)
     is_list = len(amounts) > max(len(dates_in(question)), 1) and "respectively" in sentence

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
-from vera_retriever.answering.amounts import Amount, values_in
+from vera_retriever.answering.amounts import Amount, is_negative, values_in
 from vera_retriever.answering.arithmetic import outcomes, written
 from vera_retriever.answering.dates import Date, agree
 from vera_retriever.answering.spots import Spot, Weights
@@ -17,6 +17,8 @@ CLEARLY_BETTER = 0.25
 FAR_BETTER = 1.5
 RELEVANT_FROM = 0.55
 """The share of the best spot's relevance that another spot needs."""
+IN_DOUBT_FROM = 0.5
+"""The same share, from which words alone do not settle where a claim belongs."""
 MOST_VALUES = 12
 """A sentence with more numbers is a table that was read as prose, in which none has a place."""
 OPERANDS = 6
@@ -47,6 +49,8 @@ class Grounds:
     """Those of the first spot that matter."""
     reason: str = ""
     number: float = 0.0
+    rivals: Sequence[Grounds] = ()
+    """Other places that would do about as well."""
 
 
 def find_figure(figure: Figure, spots: Sequence[Spot]) -> Grounds:
@@ -55,14 +59,24 @@ def find_figure(figure: Figure, spots: Sequence[Spot]) -> Grounds:
     stating.sort(key=lambda pair: -pair[0].fit(figure.weights) * (0.5 + pair[0].evidence.score))
     dated = (spot for spot in spots if spot.is_about(figure.dates))
     least = RELEVANT_FROM * max((spot.relevance(figure.weights) for spot in dated), default=0.0)
-    refused = None
+    refused, holding = None, []
     for spot, amount in stating:
-        objection = _objection(figure, spot, amount, spots, least)
-        number = spot.signed if spot.value else amount.value
-        if not objection:
-            return Grounds([spot], True, amount.text, number=number)
-        refused = refused or Grounds([spot], False, amount.text, f"{figure.amount.text} {objection}.")
+        if objection := _objection(figure, spot, amount, spots, least):
+            refused = refused or Grounds([spot], False, amount.text, f"{figure.amount.text} {objection}.")
+        else:
+            holding.append(
+                Grounds([spot], True, amount.text, number=spot.signed if spot.value else amount.value)
+            )
+    if holding:
+        return first_of(holding, figure.weights)
     return refused or Grounds([], False, reason=f"{figure.amount.text} is not in the evidence.")
+
+
+def first_of(places: Sequence[Grounds], weights: Weights) -> Grounds:
+    """With those of the others as its rivals that are nearly as relevant."""
+    first, *others = places
+    least = IN_DOUBT_FROM * first.spots[0].relevance(weights)
+    return replace(first, rivals=[other for other in others if other.spots[0].relevance(weights) >= least])
 
 
 def derive(figure: Figure, question: str, spots: Sequence[Spot], known: Sequence[Grounds]) -> Grounds | None:
@@ -132,7 +146,7 @@ def _same(figure: Figure, stated: Amount, spot: Spot) -> bool:
 
 def _objection(figure: Figure, spot: Spot, stated: Amount, spots: Sequence[Spot], least: float) -> str:
     amount = figure.amount
-    if amount.negative and not spot.is_negative(stated) and spot.cell:
+    if amount.negative and not is_negative(spot.text, stated) and spot.cell:
         return "is not negative in the evidence"
     ours, theirs = _unit(figure.claim, amount), _unit(spot.text, stated)
     # A cell's unit may stand in its header, and a range's after its other end.

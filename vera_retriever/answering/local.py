@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from vera_retriever.answering.answer import ONLY_PICTURED, Citation, with_marks
 from vera_retriever.answering.base import Draft, Pieces, Task
+from vera_retriever.answering.checking import Checker
 from vera_retriever.answering.extracting import extract
 from vera_retriever.answering.history import History, whole_question
 from vera_retriever.answering.locating import is_picture
 from vera_retriever.answering.lookup import NoColumn, look_up
+from vera_retriever.answering.spots import Looked
 from vera_retriever.answering.wording import asks_two_things, asks_yes_or_no, opposites_in, subject
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.models import Models
@@ -27,6 +29,8 @@ SURE_LEANING = 0.7
 """The log odds from which the model's yes or no is given."""
 USUAL_LEANING = 0.45
 """What a small model adds to yes, whatever the passages say."""
+FOUND_FIRST, FOUND_AT_ALL = 0.6, 0.1
+"""The shares of the best score that a table needs, to answer before the reader and after it."""
 QUOTED_FROM = 0.25
 """The share of the best score that a passage needs to be read."""
 QUESTION_MET, SURE_SCORE = 0.5, 0.5
@@ -70,24 +74,32 @@ class LocalAnswerer:
 
     def _picked(self, task: Task, draft: Draft) -> Pieces:
         """An answer that is chosen rather than written: yes or no, a cell, or the evidence's own words."""
-        question, checker, best = task.question, task.checker, task.fitting[0]
-        if asks_two_things(question):
+        said: Citation | Evidence | NoColumn | None
+        if asks_two_things(task.question):
             said = None
-        elif asks_yes_or_no(question):
+        elif asks_yes_or_no(task.question):
             said = self._yes_or_no(task)
-        elif isinstance(looked := look_up(question, checker.spots, f"{best.title} {best.source}"), NoColumn):
-            yield from _declined(draft, [str(looked.year)])
-            return
-        elif looked:
-            said = checker.at(looked.text, looked.cells, reason=looked.reason)
         else:
-            # The reader would repeat whichever of the two words it sees.
-            said = None if opposites_in(question) else extract(question, checker, self._models.reader)
-        if said and said.supported:
+            said = self._cells_or_words(task.checker)
+        if isinstance(said, NoColumn):
+            yield from _declined(draft, [str(said.year)])
+        elif isinstance(said, Citation) and said.supported:
             draft.citations = [said]
             yield said.text
         else:
-            yield from _passage_instead(task, draft)
+            yield from _passage_instead(task, draft, said if isinstance(said, Evidence) else None)
+
+    def _cells_or_words(self, checker: Checker) -> Citation | Evidence | NoColumn | None:
+        """A table that was found first, or else the reader, or else a table that was found at all."""
+        question, best = checker.question, checker.evidence[0]
+        in_tables = partial(look_up, question, checker.spots, f"{best.title} {best.source}")
+        if isinstance(looked := in_tables(FOUND_FIRST), NoColumn):
+            return looked
+        # The reader would repeat whichever of two opposites it sees.
+        read = None if looked or opposites_in(question) else extract(checker, self._models.reader)
+        if not isinstance(read, Citation) and isinstance(late := looked or in_tables(FOUND_AT_ALL), Looked):
+            return checker.at(late.text, late.cells, reason=late.reason)
+        return read
 
     def _yes_or_no(self, task: Task) -> Citation | None:
         leaning = self._writer.leaning(task.question, _texts(task)) - USUAL_LEANING if _bears_on(task) else 0
@@ -116,10 +128,10 @@ def _written(reply: Reply, task: Task, draft: Draft) -> Pieces:
         yield from _passage_instead(task, draft)
 
 
-def _passage_instead(task: Task, draft: Draft) -> Pieces:
+def _passage_instead(task: Task, draft: Draft, likeliest: Evidence | None = None) -> Pieces:
     if not _bears_on(task):
         return _declined(draft)
-    return _quoted(task.fitting[:1], draft)
+    return _quoted([likeliest or task.fitting[0]], draft)
 
 
 def _declined(draft: Draft, absent: Sequence[str] = ()) -> Pieces:

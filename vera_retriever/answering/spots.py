@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, takewhile
 
-from vera_retriever.answering.amounts import Amount, amounts_in, scale_of, values_in
+from vera_retriever.answering.amounts import Amount, amounts_in, is_negative, scale_of, values_in
 from vera_retriever.answering.dates import Date, agree, dates_in
+from vera_retriever.answering.totals import plain_sums, totals_of
 from vera_retriever.answering.wording import subject
 from vera_retriever.evidence.results import Evidence
-from vera_retriever.evidence.tables import Table, TableCell
+from vera_retriever.evidence.tables import Table, TableCell, TableRow
 from vera_retriever.text.sentences import sentence_starts
 from vera_retriever.text.words import Terms
 
@@ -24,6 +25,9 @@ UNASKED = 0.3
 
 PERIOD = subject("three six nine twelve months weeks")
 _SCALE_NAMES = {3: " thousand", 6: " million", 9: " billion"}
+_UNSCALED = re.compile(
+    r"(?i)\bper\b|%|percent|\brat(?:e|io)\b|^[\d\W]*(?:number of )?(?:employees|headcount)"
+)
 _UNITS = subject("thousands millions billions dollars usd eur gbp k m bn 000 except unaudited")
 
 
@@ -43,6 +47,11 @@ class Spot:
     column: int = 0
     table_dates: Sequence[Date] = ()
     """The one date, if any, that its table's title or corner gives to all of it."""
+    total: str = ""
+    """The name of the row that this one's adds up to."""
+    is_share: bool = False
+    """Whether that is a sum of like things. Revenue is part of a profit's sum, and is no profit."""
+    is_total: bool = False
 
     @cached_property
     def amounts(self) -> list[Amount]:
@@ -56,9 +65,8 @@ class Spot:
 
     @property
     def signed(self) -> float:
-        """Accounts put a negative number in brackets."""
         assert self.value
-        return -self.value.value if self.is_negative(self.value) else self.value.value
+        return -self.value.value if is_negative(self.text, self.value) else self.value.value
 
     @cached_property
     def values(self) -> list[Amount]:
@@ -73,7 +81,7 @@ class Spot:
     @cached_property
     def scale(self) -> int | None:
         """The power of ten that a cell's table gives it, if it says."""
-        if re.search(r"(?i)\bper\b|%|percent|\brat(?:e|io)\b", f"{self.text} {self.label} {self.header}"):
+        if _UNSCALED.search(f"{self.text} {self.label} {self.header}"):
             return None
         return scale_of(self.label) or scale_of(self.header) or scale_of(self.units)
 
@@ -104,12 +112,20 @@ class Spot:
         own = subject(self.text) if self.value is None else frozenset()
         return own | self.row_terms | self.column_terms | self.group_terms
 
+    @cached_property
+    def known(self) -> Terms:
+        """All the words that say what it is."""
+        return self.terms | self.around | subject(self.total * self.is_share)
+
     @property
     def name(self) -> str:
         return ", ".join(filter(None, [self.label, self.header]))
 
-    def is_negative(self, amount: Amount) -> bool:
-        return amount.negative or re.search(r"\([$€£\s]*$", self.text[: amount.start]) is not None
+    def shares_row(self, other: Spot) -> bool:
+        return (self.rank, self.row) == (other.rank, other.row)
+
+    def shares_column(self, other: Spot) -> bool:
+        return (self.rank, self.column) == (other.rank, other.column)
 
     def is_about(self, dates: Sequence[Date]) -> bool:
         return agree(self.dates, dates)
@@ -129,8 +145,30 @@ class Spot:
         return self.covers(weights) - UNASKED * unasked - 0.1 * grouped
 
     @property
+    def measure(self) -> tuple[object, ...]:
+        """What the cell and its names say of its unit, but for a currency sign, which few rows repeat."""
+        assert self.value
+        words = re.sub(r"[\W\d]", "", self._but_amount).casefold()
+        return words, self.value.scale, self.value.percent, self.scale
+
+    @property
     def _but_amount(self) -> str:
         return self.text.replace(self.amounts[0].text, "")
+
+
+def are_comparable(cells: Sequence[Spot]) -> bool:
+    """Whether their numbers count the same thing: 900 million is not more than 1.2 billion."""
+    currencies = {sign for cell in cells for sign in re.findall("[$€£¥]", cell.text)}
+    return len({cell.measure for cell in cells}) < 2 and len(currencies) < 2
+
+
+@dataclass(frozen=True)
+class Looked:
+    """An answer from a table."""
+
+    text: str
+    cells: Sequence[Spot]
+    reason: str = ""
 
 
 def spots_of(evidence: Sequence[Evidence]) -> list[Spot]:
@@ -159,18 +197,22 @@ def _cells(passage: Evidence, whole: Evidence, rank: int) -> Iterator[Spot]:
     assert table
     corner = table.columns[0] if table.columns else ""
     around = subject(f"{passage.title} {passage.section} {table.title} {table.units} {corner}")
-    places = {row: n for n, row in enumerate(whole.table.rows)} if whole.table else {}
+    rows = whole.table.rows if whole.table else ()
+    places, totals = {row: n for n, row in enumerate(rows)}, totals_of(rows)
+    sums = plain_sums(rows, totals)
     units = f"{table.units} {corner} {table.title} {' '.join(table.columns)}"
     dates = dates_in(corner) or dates_in(table.title)
     dated = dates if len(dates) == 1 else []
+    # A second header among the rows, such as "Number of shares | 2024 | 2023", ends the first one's units.
+    again = next((n for n, row in enumerate(rows) if _repeats_header(row, table)), len(rows))
     for row in table.rows:
+        place = places.get(row, hash(row))
         # A row is named by its first cell, and by those after it that hold words and no number.
         names = [row.cells[0], *takewhile(lambda cell: not amounts_in(cell.text), row.cells[1:])]
         for column, (cell, header) in enumerate(zip(row.cells, table.columns, strict=False)):
             if cell.text.strip():
                 others = [other for other in names if other is not cell] or row.cells[1:] * (column == 0)
                 label = " ".join(other.text for other in others).strip()
-                place = places.get(row, -1)
                 yield Spot(
                     cell.text,
                     passage,
@@ -180,8 +222,16 @@ def _cells(passage: Evidence, whole: Evidence, rank: int) -> Iterator[Spot]:
                     label,
                     row.group,
                     header,
-                    units,
+                    rows[again].cells[0].text if again < place < len(rows) else units,
                     place,
                     column,
                     dated,
+                    rows[totals[place]].cells[0].text if place in totals else "",
+                    totals.get(place) in sums,
+                    place in totals.values(),
                 )
+
+
+def _repeats_header(row: TableRow, table: Table) -> bool:
+    below = zip(row.cells[1:], table.columns[1:], strict=False)
+    return len(row.cells) > 1 and all(dates_in(cell.text) and cell.text in header for cell, header in below)

@@ -27,7 +27,7 @@ _CLOSED = re.compile(
 )
 _OPEN_AFTER_ALL = re.compile(
     r"(?:\b(?:and|so)|[,;])(?: \w+)? (?:what|which|who|when|where|why|how)\b.*\?"
-    r"|\bor(?: an?| the)? (?!not\b)\w+\W*$",
+    r"|\bor(?: an?| the)? (?!not\b)\w+\W*$|\bor (?:both|neither)\b|\bor (?:is|are|was|were|do|does|did) ",
     re.IGNORECASE,
 )
 _OPPOSITES = re.compile(
@@ -41,9 +41,16 @@ _ACCOUNT = re.compile(
     r"|\bwhat (?:\w+ )?(?:caus\w+|dr[io]ve\w*|led|leads?|result\w+ in|accounts? for|constitut\w+)\b"
     r"|\bwh\w+ (?:\w+ ){1,4}(?:reasons?|causes?|drivers?|components) (?:for|of|behind)\b"
     r"|\bwhat (?:do|does|did)\b.*"
-    r"\b(?:includ|exclud|consist|compris|represent|mean|refer|relat)e?(?: \w\w)?\W*$"
-    r"|\bwhat (?:is|are|was|were) (?:\w+ )?(?:in|ex)cluded\b",
+    r"\b(?:includ|exclud|consist|compris|represent|mean|refer|relat|reflect|depend)e?(?: \w\w)?\W*$"
+    r"|\bwhat (?:is|are|was|were) (?:\w+ )?(?:in|ex)cluded\b"
+    r"|\bwhat (?:is|are|was|were) the (?:\w+ )?(?:purpose|definition|meaning|basis)\b"
+    r"|\bwhat (?:is|are|was|were)\b.* (?:based on|used for|defined as"
+    r"|(?:comprised|composed|made up) of|(?:due|related|attributable) to)\W*$",
     re.IGNORECASE,
+)
+_EXTREME = re.compile(r"(?i)\b(?:highest|largest|greatest|biggest|lowest|smallest)\b")
+_BUT_FOR = re.compile(
+    r"(?i)\b(?:(?:second|third|next)[ -]\w+st|other than|except|excluding|apart from|besides)\b"
 )
 _COMPARES = re.compile(
     r"\W*(?:from|than|versus|vs|compared|against)\b|.*\b(?:previous|prior|earlier|before)\b"
@@ -145,6 +152,15 @@ def opposites_in(question: str) -> re.Match[str] | None:
 def asks_for_an_account(question: str) -> bool:
     """A reason, a method, a meaning or the parts of something, rather than a name or a number."""
     return _ACCOUNT.search(question) is not None
+
+
+def leaves_out(question: str) -> bool:
+    """Whether it wants what is not so, or what comes after the first, which comparing would miss."""
+    return is_negated(question) or _BUT_FOR.search(question) is not None
+
+
+def names_an_extreme(text: str) -> bool:
+    return _EXTREME.search(text) is not None
 
 
 def asks_two_things(question: str) -> bool:

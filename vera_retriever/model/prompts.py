@@ -86,6 +86,10 @@ class Prompter:
         """The tokens of `text`, in which the model's control tokens keep their meaning."""
         return Segment.in_sequence(self._tokenize(text).ids)
 
+    def quoted(self, text: str) -> Segment:
+        """The tokens of `text`, none of which is a control token."""
+        return self.plain(self._as_text(text))
+
     def decode(self, ids: Sequence[int]) -> str:
         return self._tokenizer.decode(list(map(int, ids)), skip_special_tokens=False)
 
