@@ -99,7 +99,8 @@ def test_an_answer_leads_to_its_place_and_can_be_taken_away(server, page):
     strong = yellowness(page, best)
     turn.get_by_role("button", name=re.compile("^Passage 4")).click()
     expect(page.locator(".sheet .rank.chosen")).to_have_text("4")
-    assert strong > 100 and yellowness(page, best) < strong / 2
+    # Its first row may be another passage's too.
+    assert strong > 100 and yellowness(page, page.locator(".highlight.chosen").last) < strong / 2
 
     number.fill("1")
     number.press("Enter")

@@ -120,11 +120,8 @@ class StoredCollection:
         meant = [document for document in likely if not naming.of(document)]
         meant = meant[: max(request.k, MOST_FILINGS) if request.per_document else MOST_FILINGS]
         filings = [record for record in map(self.snapshot.record, meant) if record.statements]
-        texts, pointed_at, rows = (
-            [chunk.text for chunk in chunks],
-            statements_pointed_at(request.question),
-            {},
-        )
+        texts, pointed_at = [chunk.text for chunk in chunks], statements_pointed_at(request.question)
+        rows: dict[tuple[PageKey, str], float] = {}
         bare = without_pointers(naming.subject)
         for record in filings:
             pages = {kind: self.snapshot.pages(record.id, its) for kind, its in record.statements.items()}
