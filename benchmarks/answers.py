@@ -65,7 +65,8 @@ class Checks:
         citations = self._cite(question, answer)
         yield "true answer", _verdict(citations)
         if pages := question.get("evidence_pages"):
-            yield "true answer's page", "labelled" if citations[0].evidence.page in pages else "other"
+            is_labelled = citations and citations[0].evidence.page in pages
+            yield "true answer's page", "labelled" if is_labelled else "other"
         if not (amounts := [amount for amount in values_in(answer) if not amount.spelt]):
             return
         amount = amounts[0]

@@ -92,9 +92,10 @@ def filing(options: argparse.Namespace, folder: Path, plain: Any) -> Rows:
             index.add(path)
             index.search(question)
 
-    asked = questions_about(path, options)
-    ours = statistics.mean(seconds(once, question) for question in asked)
-    return rows | {f"The same for a file that is searched once, mean of {len(asked)}": (ours, theirs, 2)}
+    for kind, asked in ("its own", questions_about(path, options)), ("general", GENERAL_QUESTIONS):
+        ours = statistics.mean(seconds(once, question) for question in asked)
+        rows[f"The same with `only_for`, mean of {len(asked)} {kind} questions"] = ours, theirs, 2
+    return rows
 
 
 def collection(options: argparse.Namespace, folder: Path, plain: Any) -> Rows:

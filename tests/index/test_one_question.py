@@ -16,6 +16,10 @@ def test_the_chunks_nearest_in_words_are_kept():
     assert len(spare) == 202 - sparing.EMBEDDED and spare < set(OTHERS)
 
 
+def test_shorthand_for_a_year_and_directions_do_not_count_as_missing_words():
+    assert spare_chunks("Night fares in FY24? Answer in whole pounds.", [*OTHERS, "Night fares in 2024: £9."])
+
+
 def test_nothing_is_spared_where_the_answer_may_be_in_other_words():
     assert not spare_chunks("When does the last boat depart?", [*OTHERS, ANSWER])
 

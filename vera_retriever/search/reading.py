@@ -70,7 +70,7 @@ def read_as_tokens(search: Search) -> bool:
     clues = search.clues
     if not (clues.english and search.asks_the_heads) or search.request.per_document:
         return False
-    is_settled = _is_said_plainly(clues) or chance(clues.logits.max()) < HOPELESS_BELOW
+    is_settled = clues.named_rows or _is_said_plainly(clues) or chance(clues.logits.max()) < HOPELESS_BELOW
     if is_settled and search.models.settings.look != "always":
         return False
     chosen, texts = units_to_read(search)
@@ -89,7 +89,9 @@ def _is_said_plainly(clues: Clues) -> bool:
 def units_to_read(search: Search) -> tuple[list[int], list[str]]:
     """In reading order, which hides from the model how they rank so far."""
     pool, best = search.clues.pool, search.best_units(UNITS_READ, each=1)
-    sizes = np.cumsum([min(len(pool.units[n].text), LONGEST_READ) for n in best])
+    texts = (pool.units[n].text[:LONGEST_READ] for n in best)
+    # Each digit is a token, and so takes as long as four letters.
+    sizes = np.cumsum([len(text) + 3 * sum(map(str.isdigit, text)) for text in texts])
     chosen = sorted(best[: int((sizes <= CHARACTERS_READ).sum())])
     return chosen, as_read(pool, chosen)
 

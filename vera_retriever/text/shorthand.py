@@ -79,6 +79,10 @@ def in_their_words(question: str, texts: Sequence[str]) -> str:
     return question
 
 
+def with_plain_periods(question: str) -> str:
+    return _FISCAL.sub("", _PERIOD.sub(_dated, question))
+
+
 def spelt_out(question: str, texts: Sequence[str]) -> str:
     """With each shorthand that `texts` lack replaced by what they say for it, if they do."""
     found = " ".join(texts)
