@@ -1,5 +1,7 @@
 """Questions that a table answers by the names of its rows and columns."""
 
+from dataclasses import replace
+
 import pytest
 
 from vera_retriever import Evidence, VERAIndex
@@ -146,3 +148,11 @@ def looked_up(question, header, *rows):
 )
 def test_a_number_that_only_resembles_the_answer_is_not_given(rows, question, text):
     assert looked_up(question, *rows) == text
+
+
+def test_a_table_within_a_clause_is_not_checked_as_prose():
+    opening = "The assets of the plans are set out below."
+    clause = f"{opening}\nAssets 2024 2023\nHome plans $ 169 $ (176)\nThey rose by 4% in 2024."
+    whole = Evidence(clause, "a.pdf", 1, "1", [], 0.9, {}, "d", 1, None)
+    passage = replace(whole, text=opening, widen=lambda: whole)
+    assert [spot.text for spot in spots_of([passage])] == [opening, "They rose by 4% in 2024."]

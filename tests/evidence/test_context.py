@@ -248,3 +248,13 @@ def test_a_reranked_passage_reveals_nothing_beyond_its_candidate():
     row = found(STATEMENT, "Cash", held="Cash 110 120").expand()
     assert row.in_context.endswith("| Cash | 110 | 120 |")
     assert not any(word in row.in_context for word in ("Balance", "millions", "2024", "Current", "Goodwill"))
+
+
+def test_rows_under_a_second_header_are_another_table():
+    page = page_of(
+        1, "*Ferries;2024;2023", "Fares;71;64", "Fuel;12;11", "*Tugs;2022;2021", "Fees;33;31", "Crew;9;8"
+    )
+    document = Document("made", b"", (page,))
+    whole = found(document, "Crew").expand()
+    assert whole.table.columns == ("Tugs", "2022", "2021") and "Fees" in whole.text
+    assert "Ferries" not in whole.text and "Fuel" in found(document, "Fares").expand().text

@@ -25,6 +25,7 @@ UNASKED = 0.3
 
 PERIOD = subject("three six nine twelve months weeks")
 _SCALE_NAMES = {3: " thousand", 6: " million", 9: " billion"}
+_ENDS_IN_NUMBERS = re.compile(r"\d[)%]*(?: [-–—%$€£]| NM)* [-−($€£]*\d[\d,.]*(?<![,.])[)% ]*$")
 _UNSCALED = re.compile(
     r"(?i)\bper\b|%|percent|\brat(?:e|io)\b|^[\d\W]*(?:number of )?(?:employees|headcount)"
 )
@@ -188,8 +189,12 @@ def spots_of(evidence: Sequence[Evidence]) -> list[Spot]:
 
 def _sentences(passage: Evidence, whole: Evidence, rank: int) -> Iterator[Spot]:
     around, text = subject(whole.in_context), passage.text
+    if passage is whole:
+        # A clause may hold a table. Read as prose, its rows would support a number from any column.
+        text = "\n".join(line for line in text.splitlines() if not _ENDS_IN_NUMBERS.search(line[-80:]))
     for start, end in pairwise([0, *sentence_starts(text), len(text)]):
-        yield Spot(text[start:end].strip(), passage, rank, around)
+        if sentence := text[start:end].strip():
+            yield Spot(sentence, passage, rank, around)
 
 
 def _cells(passage: Evidence, whole: Evidence, rank: int) -> Iterator[Spot]:

@@ -22,11 +22,23 @@ def widened(passage: Passage, units: Sequence[Unit]) -> Passage:
     if not touched:
         return passage
     members: set[int] = set()
-    for paragraph, position in {units[n].paragraph: n for n in touched}.items():
-        members.update(n for n, unit in enumerate(units) if unit.paragraph == paragraph)
+    for position in {units[n].paragraph: n for n in touched}.values():
+        members.update(_paragraph(units, position))
         members.update(_clause(units, position))
     whole = passage_of(document, [units[n] for n in sorted(members)], units[touched[0]], passage.score)
     return replace(whole, anchor=passage.anchor)
+
+
+def _paragraph(units: Sequence[Unit], position: int) -> list[int]:
+    """Rows that go on under other headers are another table."""
+    own = units[position]
+    members = [n for n, unit in enumerate(units) if unit.paragraph == own.paragraph]
+    if own.introduces:
+        return members
+    names = [level.text for level in own.header]
+    others = [units[n] for n in members if units[n].header and [h.text for h in units[n].header] != names]
+    foreign = {unit.parts for row in others for unit in (row, *row.header)}
+    return [n for n in members if units[n].parts not in foreign]
 
 
 def _clause(units: Sequence[Unit], position: int) -> range:
