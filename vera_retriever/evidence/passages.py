@@ -125,7 +125,7 @@ def _neighbours(pool: Pool, group: list[int]) -> list[int]:
     first, last = group[0], group[-1]
     if pool.units[last].kind == "table":
         rows = np.flatnonzero((pool.paragraph == pool.paragraph[last]) & ~pool.introduces).tolist()
-        return [n for n in rows if _names(pool.units[n]) == _names(pool.units[last])]
+        return [n for n in rows if pool.units[n].header_texts == pool.units[last].header_texts]
     adjacent = [n for n in (first - 1, last + 1) if 0 <= n < len(pool.units)]
     return [
         n
@@ -133,10 +133,6 @@ def _neighbours(pool: Pool, group: list[int]) -> list[int]:
         if pool.paragraph[n] == pool.paragraph[last]
         or (n < first and pool.units[n].kind == "heading" and pool.page[n] == pool.page[first])
     ]
-
-
-def _names(row: Unit) -> list[str]:
-    return [level.text for level in row.header]
 
 
 def _split_weakest(pool: Pool, groups: list[list[int]], scores: np.ndarray, count: int) -> list[list[int]]:

@@ -60,8 +60,7 @@ def table_of(units: Sequence[Unit]) -> Table | None:
         return None
     # The row with the most values shows best where the columns are.
     fullest = max(rows, key=lambda row: sum(bool(cell.text) for cell in row.cells))
-    headers = {tuple(level.text for level in row.header) for row in rows}
-    if len(headers) > 1:
+    if len({row.header_texts for row in rows}) > 1:
         return None
     # Units that stand over the columns are given once.
     levels = [

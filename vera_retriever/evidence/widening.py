@@ -35,8 +35,7 @@ def _paragraph(units: Sequence[Unit], position: int) -> list[int]:
     members = [n for n, unit in enumerate(units) if unit.paragraph == own.paragraph]
     if own.introduces:
         return members
-    names = [level.text for level in own.header]
-    others = [units[n] for n in members if units[n].header and [h.text for h in units[n].header] != names]
+    others = [units[n] for n in members if units[n].header and units[n].header_texts != own.header_texts]
     foreign = {unit.parts for row in others for unit in (row, *row.header)}
     return [n for n in members if units[n].parts not in foreign]
 

@@ -52,10 +52,15 @@ class Unit:
         return self.parts[0].page
 
     @property
+    def header_texts(self) -> tuple[str, ...]:
+        """Alike for the rows of one table, even where each page repeats the headers."""
+        return tuple(level.text for level in self.header)
+
+    @property
     def in_context(self) -> str:
         """The text with the least that a reader needs to make sense of it."""
         if self.kind == "table":
             title = self.table_title if 0 < len(self.table_title) <= SHORT_TITLE else self.heading
-            return "\n".join(filter(None, [title, *(row.text for row in self.header), self.group, self.text]))
+            return "\n".join(filter(None, [title, *self.header_texts, self.group, self.text]))
         has_it = self.kind == "heading" or self.text.startswith(self.heading)
         return self.text if has_it else f"{self.heading}: {self.text}"
