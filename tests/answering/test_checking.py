@@ -29,7 +29,7 @@ def test_a_letter_is_a_scale_only_for_money():
 
 def test_dates_keep_their_months():
     found = dates_in("March 31, 2021 and 2020; you may pay $2019 in FY18, or in 1998/99")
-    assert found == [(2021, 3), (2020, 3), (2018, None), (1998, None), (1999, None)]
+    assert [date[:2] for date in found] == [(2021, 3), (2020, 3), (2018, None), (1998, None), (1999, None)]
 
 
 @pytest.mark.parametrize("size", [1, 2, 5, 200])

@@ -258,3 +258,11 @@ def test_rows_under_a_second_header_are_another_table():
     whole = found(document, "Crew").expand()
     assert whole.table.columns == ("Tugs", "2022", "2021") and "Fees" in whole.text
     assert "Ferries" not in whole.text and "Fuel" in found(document, "Fares").expand().text
+
+
+def test_a_sum_per_share_stays_in_its_group_and_a_short_name_heads_only_its_own():
+    rows = "*; 2023; 2024", "Earnings per share:;;", ">Continuing; 0.41; 1.76", "Net income; 0.42; 1.77"
+    rows += "Shares; 5,646; 5,593", "EMEA;;", ">Sales; 110; 120", "Consolidated;;", ">Turnover; 210; 220"
+    document = Document("made", b"", (page_of(1, *rows),))
+    groups = [found(document, row).table.rows[0].group for row in ("Net income", "5,646", "Turnover")]
+    assert groups == ["Earnings per share", "", "Consolidated"]

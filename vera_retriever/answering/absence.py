@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from vera_retriever.answering.dates import years_in
+from vera_retriever.answering.dates import dates_in, years_in
 from vera_retriever.answering.wording import names_in
 from vera_retriever.search.findings import Findings
 from vera_retriever.text.shorthand import spelt_out
@@ -25,9 +25,12 @@ def absent_from(question: str, found: Findings) -> dict[str, list[str]]:
         for n in names_in(spelt_out(question, [quoted]))
         if not (n.isupper() and n[: max(len(n) - 1, 2)] in initials and f"{n}'s" not in question)
     ]
+    # A fiscal year may be shown only by its last day, in the next January or February.
+    ends = {date.year - 1 for date in dates_in(quoted) if date.month in (1, 2)}
+    years = [str(date.year) for date in dates_in(question) if date.named not in ends]
     absent = {}
     for document in dict.fromkeys(passage.document_id for passage in found.evidence):
-        wanted = [*names, *map(str, years_in(question))]
+        wanted = [*names, *dict.fromkeys(years)]
         for text in _texts(document, found):
             if not (wanted := [word for word in wanted if not _mentions(text, word)]):
                 break

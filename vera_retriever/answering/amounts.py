@@ -124,7 +124,7 @@ def is_negative(text: str, amount: Amount) -> bool:
 def scale_of(units: str) -> int | None:
     """The power of ten in a table's units, such as "in millions" or "£'000"."""
     if found := re.search(
-        r"(?i)\b(thousand|million|billion)s?\b|(?:[$€£]|EUR|USD) ?(k|m|mn|bn)\b|['’$£€]000", units
+        r"(?i)\b(thousand|million|billion)s?\b|(?:[$€£]|EUR|USD) ?(k|m|mn|bn)\b|['‘’$£€]000", units
     ):
         return _SCALES[(found[1] or found[2] or "k").lower()]
     return None

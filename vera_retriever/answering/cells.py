@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from vera_retriever.answering.dates import Date
+from vera_retriever.answering.periods import months_in, quarters_in
 from vera_retriever.answering.spots import AROUND, PERIOD, Spot
 from vera_retriever.answering.wording import subject
 from vera_retriever.text.words import Terms
@@ -34,22 +35,36 @@ VAGUE = (
 )
 """Words that ask for a number without saying which."""
 
-_ASIDE = re.compile(r"\(.*?\)|, (?:net of|including|less)\b.*")
-_QUALIFIERS = subject("per before after excluding adjusted")
+_PER = subject("per")
+_QUALIFIERS = _PER | subject("before after excluding adjusted")
 """With one of these, a row is another figure than the question's."""
 _PAID, _RECEIVED = subject("pay paid spend spent incur"), subject("receive earn")
 _OUTGOING, _INCOMING = subject("expense cost paid payment"), subject("income revenue received earned")
+_SHARES = PERCENT | subject("margin rate ratio share proportion")
 _ACCRUED = subject("tax interest dividend")
 
 
 class Cells:
     """Those whose rows have at least the share `named` of their names in the question, best first."""
 
-    def __init__(self, asked: Terms, spots: Sequence[Spot], named: float = ROW_NAMED) -> None:
-        self._asked, self._named = asked, named
+    def __init__(self, question: str, spots: Sequence[Spot], document: str, named: float = ROW_NAMED) -> None:
+        """`document` is the title and file name."""
+        self._asked, self._named = subject(question), named
+        # "Acme's interest expense" is no nearer to "Acme Capital interest expense" for naming the firm.
+        owners = subject(" ".join(re.findall(r"(\w+)['’]s\b", question))) & subject(document)
+        self._weights = dict.fromkeys(self._asked - owners, 1.0)
+        self._months, self._quarters = months_in(question), quarters_in(question)
         cells = (s for s in spots if s.cell and s.column and (s.value or not re.search(r"\w{3}", s.text)))
         # A second header among the rows holds no values.
         self._fit = {c: self._fit_of(c) for c in cells if c.text != c.header and self._is_named(c)}
+        if not self._asked & _SHARES:
+            # After a sum and under its date, a percentage is only its share of something.
+            sums = {
+                (c.rank, c.row, c.column + 1, *c.dates) for c in self._fit if c.value and not c.value.percent
+            }
+            shares = [c for c in self._fit if "%" in c.text and (c.rank, c.row, c.column, *c.dates) in sums]
+            shares = [c for c in shares if c.dates and not c.column_terms & self._asked - PERIOD]
+            self._fit = {cell: fit for cell, fit in self._fit.items() if cell not in shares}
         self.ranked = sorted(self._fit, key=self._fit.__getitem__, reverse=True)
 
     def fits(self, date: Date | None) -> dict[Spot, float]:
@@ -98,7 +113,8 @@ class Cells:
         """A part of "Revenue" is revenue too, and a word that nothing explains counts against a cell."""
         inherited = self._asked & cell.known - cell.terms - cell.around
         unmet = self._asked - cell.known - SUMS - VAGUE
-        fit = cell.fit(dict.fromkeys(self._asked, 1.0))
+        # With no word on its length, a year is the whole of it.
+        fit = cell.fit(self._weights) - (not self._months and (cell.period.months or 12) < 12)
         return fit + AROUND * len(inherited) - UNMET * len(unmet) + cell.evidence.score / 2
 
     def _goes_the_other_way(self, cell: Spot) -> bool:
@@ -110,11 +126,19 @@ class Cells:
             return bool(asked & _ACCRUED or (cell.terms & _INCOMING and not known & _OUTGOING))
         return False
 
+    def _is_for_another_period(self, cell: Spot) -> bool:
+        months, quarter, _ = cell.period
+        if self._quarters and quarter:
+            return quarter not in self._quarters
+        return bool(self._months and months and self._months != months)
+
     def _is_named(self, cell: Spot) -> bool:
-        name = (subject(_ASIDE.sub(" ", cell.label)) & cell.row_terms or cell.row_terms) - TOTAL
+        name = cell.name_terms - TOTAL
         if cell.row_terms & PERCENT and not self._asked & PERCENT and "%" in cell.label[:1]:
             return False
-        if name & _QUALIFIERS - self._asked or self._goes_the_other_way(cell):
+        is_cents = cell.value and cell.value.decimals > 1
+        qualifiers = name & _QUALIFIERS | (cell.group_terms & _PER if is_cents else frozenset())
+        if qualifiers - self._asked or self._goes_the_other_way(cell) or self._is_for_another_period(cell):
             return False
         if name:
             return len(name & self._asked) >= min(self._named * len(name), ENOUGH_WORDS)

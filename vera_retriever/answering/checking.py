@@ -10,6 +10,7 @@ from vera_retriever.answering.claims import bare, declines, split_claims
 from vera_retriever.answering.dates import dates_in, years_in
 from vera_retriever.answering.figures import Figure, Grounds, derive, find_figure, first_of
 from vera_retriever.answering.locating import Pages, locate
+from vera_retriever.answering.periods import Calendar
 from vera_retriever.answering.spots import Spot, Weights, spots_of
 from vera_retriever.answering.tracing import Tracer
 from vera_retriever.answering.wording import clause_around, compares, dates_of, is_negated, names_in, subject
@@ -48,7 +49,17 @@ class Checker:
 
     @cached_property
     def spots(self) -> list[Spot]:
-        return spots_of(self.evidence)
+        texts = {passage.document_id: [passage.title] for passage in self.evidence}
+        for (document, _), page in self._pages.items():
+            texts.get(document, []).append(page.text)
+        return spots_of(
+            self.evidence, {document: Calendar("\n".join(its)) for document, its in texts.items()}
+        )
+
+    @property
+    def document(self) -> str:
+        """The best passage's title and file name."""
+        return f"{self.evidence[0].title} {self.evidence[0].source}"
 
     def on(self, other: Checker) -> Checker:
         """For the same question, with another's evidence."""

@@ -15,17 +15,29 @@ _DATE = re.compile(
     rf"(?:\b{_DAY} (?:day of )?)?(?P<month>{_MONTH})(?: {_DAY}\b(?![.,]\d{{1,3}}\b))?(?<!May)"
     rf"|(?:\b{_DAY} )?(?P<may>\bMay)(?=,? \d)|{_YEAR}|(?<=\d{{4}}-)\d\d-\d\d\b|\b\d\d?/\d\d?/(?=\d{{4}})"
 )
+_FISCAL = re.compile(r"(?i)\b(?:fiscal(?: year)?|FY) ?\d+$")
 
 
 class Date(NamedTuple):
     year: int
     month: int | None = None
+    named: int | None = None
+    """Its fiscal year, where that is known."""
+
+    @property
+    def name(self) -> int:
+        return self.named or self.year
 
     def order(self) -> tuple[int, int]:
         return self.year, self.month or 0
 
     def matches(self, other: Date) -> bool:
-        return self.year == other.year and (not self.month or not other.month or self.month == other.month)
+        if self.month and other.month:
+            return self.order() == other.order()
+        if self.named and other.named:
+            return self.named == other.named
+        # A year that ends in January 2023 is nearly all of 2022.
+        return min(self.year, self.name) == min(other.year, other.name)
 
 
 def dates_in(text: str) -> list[Date]:
@@ -38,11 +50,12 @@ def dates_in(text: str) -> list[Date]:
             year = int(found["year"] or found["short"])
             year += 0 if found["year"] else 2000 if year < 70 else 1900
             month = month if found.start() - last <= 12 else None
-            dates.append(Date(year, month))
+            is_fiscal = not month and _FISCAL.search(text, max(found.end() - 20, 0), found.end())
+            dates.append(Date(year, month, year if is_fiscal else None))
             if found["next"] and int(found["next"]) == (year + 1) % 100:
                 dates.append(Date(year + 1))
         last = found.end()
-    return list(dict.fromkeys(dates))
+    return list({date.order(): date for date in dates}.values())
 
 
 def years_in(text: str) -> list[int]:

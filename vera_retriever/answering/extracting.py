@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from vera_retriever.answering.amounts import values_in
 from vera_retriever.answering.answer import Citation
-from vera_retriever.answering.arithmetic import DIFFERENCE
 from vera_retriever.answering.checking import Checker
-from vera_retriever.answering.dates import agree, dates_in
+from vera_retriever.answering.dates import agree, dates_in, without_dates
 from vera_retriever.answering.lookup import asks_for_a_sum, nearest_cells
 from vera_retriever.answering.spots import Spot
-from vera_retriever.answering.wording import asks_for_an_account, dates_of, names_an_extreme, subject
+from vera_retriever.answering.suiting import can_answer, has_a_rival
+from vera_retriever.answering.wording import asks_for_an_account, dates_of, subject
 from vera_retriever.evidence.results import Evidence
 
 if TYPE_CHECKING:
@@ -26,10 +26,14 @@ READ_FROM = 0.1
 """The share of the best score that a passage needs."""
 BESIDE_A_TABLE = 0.8
 """The share that a sentence needs to answer, where the best passage is a table with a likely row."""
+STANDS_IN_FROM = 0.5
+"""The share that the reader's passage needs, to be shown in place of an answer."""
 CHARACTERS = 1_800
 """About what a reader takes at once."""
 
-_WORD = re.compile(r"[$€£] ?\([\d.,]+\)|(?<!\w)[-−]?(?:[$€£] ?)?\.?\d+(?:[.,]\d+)*\w*(?: ?%)?|\w+")
+_WORD = re.compile(
+    r"[$€£] ?\([\d.,]+\)|\([\d.,]+\) ?%|(?<!\w)[-−]?(?:[$€£] ?)?\.?\d+(?:[.,]\d+)*\w*(?: ?%)?|\w+"
+)
 _CAUSE = re.compile(r"\b(?:due to|driven by|because|as a result of|attributable to|result\w+ from)\b", re.I)
 _AFTERTHOUGHT = re.compile(r",? (?:as )?compared\b|, (?:which|while|but)\b| \((?:in |the )?[“\"]")
 _CLAUSE = r"(?:[^,;:.(]|[.,](?=\w))+(?<! )"
@@ -37,15 +41,12 @@ _REST_OF_LIST = re.compile(rf"(?:, (?!and |which ){_CLAUSE})*,? and {_CLAUSE}")
 _ASKS_PLURAL = re.compile(
     r"(?i)\b(?:what|which) (?:are|were)\b|^(?:what|which) (?:[\w-]+ ){0,3}\w+[^su]s (?:are|were|do|did)\b"
 )
-_A_CHANGE = r"(?i:increase|decrease|rose|rise|fell|grew|decline)"
-_ASKS_SEVERAL = re.compile(r"(?i)\bwh\w+ (?:are|were) the (?:two|three|four|five)\b")
-_ASKS_PERCENT = re.compile(r"what (?:\w+ the )?percent", re.IGNORECASE)
 
 
 def extract(checker: Checker, reader: Reader) -> Citation | Evidence | None:
     """The answer; or, if the reader is not to be believed, the passage that it took its words from."""
     question = checker.question
-    cells, likeliest = nearest_cells(question, checker.spots)
+    cells, likeliest = nearest_cells(question, checker.spots, checker.document)
     if not (spots := _to_read(checker, cells)):
         return None
     reading = reader.read(question, _as_text(spots))
@@ -59,7 +60,8 @@ def extract(checker: Checker, reader: Reader) -> Citation | Evidence | None:
     best = checker.spots[0]
     if best.cell and cells and spot.evidence.score < BESIDE_A_TABLE * best.evidence.score:
         return None
-    return _in_its_words(reading, checker, spot, start, end) or spot.evidence
+    is_near_best = spot.evidence.score >= STANDS_IN_FROM * best.evidence.score
+    return _in_its_words(reading, checker, spot, start, end) or (spot.evidence if is_near_best else None)
 
 
 def _in_its_words(reading: Reading, checker: Checker, spot: Spot, start: int, end: int) -> Citation | None:
@@ -73,10 +75,10 @@ def _in_its_words(reading: Reading, checker: Checker, spot: Spot, start: int, en
         return None
     words = _for_the_dates(question, spot.text, start, end) or _whole_list(question, spot.text, start, end)
     # The reader goes by the wording, and may take a number that is about something else.
-    checked = _can_answer(question, words, spot.text) and checker.within(spot.evidence).cite(words)
-    if not (checked and checked.supported):
+    checked = can_answer(question, words, spot) and checker.within(spot.evidence).cite(words)
+    if not (checked and checked.supported) or has_a_rival(question, words, spot, checker.spots):
         return None
-    return checker.at(words, [spot], words if words in spot.text else "")
+    return checker.at(words + spot.unit_of(words), [spot], words if words in spot.text else "")
 
 
 def _is_sure(reading: Reading, question: str, spot: Spot, least: float) -> bool:
@@ -125,8 +127,10 @@ def _place(words: str, question: str, spots: Sequence[Spot]) -> tuple[Spot, int,
     pattern = r"\W{0,5}".join(map(re.escape, pieces)) + re.escape(words[len(words.rstrip("+-")) :])
     whole = re.compile(rf"(?<!\w)(?<!\d[.,](?=\d)){pattern}(?!\w|(?<=\d)[.,]\d)", re.IGNORECASE)
     asked = dict.fromkeys(subject(question), 1.0)
+    # "31" aircraft are not those of "December 31".
+    is_count = words.isdigit() and len(words) < 3
     for spot in sorted(spots, key=lambda spot: -spot.relevance(asked)):
-        if found := whole.search(spot.text):
+        if found := whole.search(without_dates(spot.text) if is_count else spot.text):
             return spot, *_whole_words(spot.text, *found.span())
     return None
 
@@ -177,34 +181,3 @@ def _for_the_dates(question: str, sentence: str, start: int, end: int) -> str:
         numbers.append(sentence[first:last] + f" in {date.year}" * (len(asked) > 1))
     is_as_read = len(asked) == 1 and fitting == [value for value in values if start <= value.start < end]
     return "" if is_as_read else " and ".join(numbers)
-
-
-def _is_a_change(number: str, sentence: str) -> bool:
-    """As in "rose by $5 million" and "the $5 million increase", which do not say how much there is."""
-    number = rf"\W?{re.escape(number)}"
-    return bool(
-        re.search(rf"{_A_CHANGE}d? (?:by |of )?(?:approximately )?{number}|{number} {_A_CHANGE}\b", sentence)
-    )
-
-
-def _can_answer(question: str, words: str, sentence: str) -> bool:
-    if _ASKS_SEVERAL.search(question) and not re.search(r"[,;]|\b(?:and|or)\b", words):
-        return False
-    # The reader compares nothing, so the sentence must itself say which is the largest.
-    if names_an_extreme(question) and not (names_an_extreme(sentence) or " or " in question):
-        return False
-    if not (amounts := values_in(words)):
-        return not (_ASKS_PERCENT.search(question) or re.search(r"(?i)\bhow (?:much|many)\b", question))
-    if len(amounts) < len(dates_in(question)) and not asks_for_a_sum(question, ""):
-        return False
-    if _is_a_change(amounts[0].text, sentence) and not (DIFFERENCE.cue.search(question)):
-        return False
-    repeats = bool(subject(words)) and subject(words) <= subject(question)
-    is_list = len(amounts) > max(len(dates_in(question)), 1) and "respectively" in sentence
-    no_percentage = _ASKS_PERCENT.search(question) and not any(amount.percent for amount in amounts)
-    return not (
-        repeats
-        or (is_list and "respective" not in question)
-        or no_percentage
-        or asks_for_a_sum(question, sentence)
-    )

@@ -9,7 +9,15 @@ from vera_retriever.answering.amounts import Amount, is_negative, values_in
 from vera_retriever.answering.arithmetic import outcomes, written
 from vera_retriever.answering.dates import Date, agree
 from vera_retriever.answering.spots import Spot, Weights
-from vera_retriever.answering.wording import clause_around, compares, dates_of, role_of, subject, words_of
+from vera_retriever.answering.wording import (
+    clause_around,
+    compares,
+    dates_of,
+    dates_set_against,
+    role_of,
+    subject,
+    words_of,
+)
 from vera_retriever.text.words import Terms
 
 CLEARLY_BETTER = 0.25
@@ -155,6 +163,9 @@ def _objection(figure: Figure, spot: Spot, stated: Amount, spots: Sequence[Spot]
         return "has another unit in the evidence"
     if not agree(figure.dates, spot.dates if spot.cell else dates_of(spot.text, stated, spot.values)):
         return f'stands under "{spot.name}"' if spot.cell else "is given for another date"
+    earlier = dates_set_against(spot.text, stated, spot.values)
+    if earlier and figure.dates and all(agree([date], earlier) for date in figure.dates):
+        return "is given for another date"
     if spot.value and (cell := _better_cell(figure, spot, spots)):
         return f'stands under "{spot.name}"; "{cell.name}" has {cell.text}'
     if spot.relevance(figure.weights) < least or _has_better_number(figure, spot, stated):

@@ -14,7 +14,13 @@ from vera_retriever.answering.history import History, whole_question
 from vera_retriever.answering.locating import is_picture
 from vera_retriever.answering.lookup import NoColumn, look_up
 from vera_retriever.answering.spots import Looked
-from vera_retriever.answering.wording import asks_two_things, asks_yes_or_no, opposites_in, subject
+from vera_retriever.answering.wording import (
+    asks_for_steps,
+    asks_two_things,
+    asks_yes_or_no,
+    opposites_in,
+    subject,
+)
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.models import Models
 from vera_retriever.settings import Settings
@@ -75,7 +81,7 @@ class LocalAnswerer:
     def _picked(self, task: Task, draft: Draft) -> Pieces:
         """An answer that is chosen rather than written: yes or no, a cell, or the evidence's own words."""
         said: Citation | Evidence | NoColumn | None
-        if asks_two_things(task.question):
+        if asks_two_things(task.question) or asks_for_steps(task.question):
             said = None
         elif asks_yes_or_no(task.question):
             said = self._yes_or_no(task)
@@ -91,8 +97,8 @@ class LocalAnswerer:
 
     def _cells_or_words(self, checker: Checker) -> Citation | Evidence | NoColumn | None:
         """A table that was found first, or else the reader, or else a table that was found at all."""
-        question, best = checker.question, checker.evidence[0]
-        in_tables = partial(look_up, question, checker.spots, f"{best.title} {best.source}")
+        question = checker.question
+        in_tables = partial(look_up, question, checker.spots, checker.document)
         if isinstance(looked := in_tables(FOUND_FIRST), NoColumn):
             return looked
         # The reader would repeat whichever of two opposites it sees.
@@ -102,7 +108,11 @@ class LocalAnswerer:
         return read
 
     def _yes_or_no(self, task: Task) -> Citation | None:
-        leaning = self._writer.leaning(task.question, _texts(task)) - USUAL_LEANING if _bears_on(task) else 0
+        # Passages that are silent on the matter would be taken for a no.
+        asked = subject(task.question) - subject(task.checker.document)
+        if len(asked & subject(" ".join(_texts(task)))) < QUESTION_MET * len(asked):
+            return None
+        leaning = self._writer.leaning(task.question, _texts(task)) - USUAL_LEANING
         return task.checker.cite("Yes." if leaning > 0 else "No.") if abs(leaning) >= SURE_LEANING else None
 
     @cached_property

@@ -28,6 +28,7 @@ from vera_retriever.text.words import Terms
 
 NEARLY_NAMED, NEAREST = 0.3, 6
 """The share of its row's name that a cell needs to be shown to the reader, and how many are."""
+MOST_UNASKED = 2
 
 _ASKS_AMOUNT = re.compile(
     r"\b(?:what|how (?:much|many|large|big|high|long))\b|^(?!wh|how|is|are|was|were|do|did|has|have)", re.I
@@ -65,7 +66,7 @@ def look_up(question: str, spots: Sequence[Spot], document: str, share: float) -
         return listed
     if not (ways or _asks_for_an_amount(question) or _WHICH_YEAR.search(question)):
         return None
-    return _values(question, Cells(asked, found), wanted, spots)
+    return _values(question, Cells(question, found, document), wanted, spots)
 
 
 def _values(
@@ -81,7 +82,8 @@ def _values(
     for date in dates if best.dates else ():
         # A table may name a year in any cell, as when a second header stands among its rows.
         near = (spot for spot in spots if spot.terms & wanted or spot.rank == best.rank)
-        if not any(date.year == other.year for spot in near for other in [*spot.dates, *dates_in(spot.text)]):
+        shown = (other for spot in near for other in [*spot.dates, *dates_in(spot.text)])
+        if not any(date.year in (other.year, other.name) for other in shown):
             return NoColumn(date.year)
     row = [cell for cell in candidates.ranked if cell.shares_row(best)]
     columns = sorted({date for cell in row for date in cell.dates}, key=Date.order)
@@ -103,25 +105,27 @@ def _values(
         return _over_the_years(question, sums, dates or columns, candidates)
     if len(dates) > 1 and len(best.dates) == 1:
         found = candidates.in_one_row(dates)
-        texts = [f"{cell.with_unit} in {cell.dates[0].year}" for cell in found]
+        texts = [f"{cell.with_unit} in {cell.dates[0].name}" for cell in found]
         return Looked(in_words(texts), found) if found else None
     cell = candidates.standing_out(candidates.fits(dates[0] if dates else None))
     unnamed = asked & SUMS - (named - best.terms)
     return Looked(cell.with_unit, [cell]) if cell and unnamed <= cell.terms else None
 
 
-def nearest_cells(question: str, spots: Sequence[Spot]) -> tuple[list[Spot], Spot | None]:
+def nearest_cells(question: str, spots: Sequence[Spot], document: str) -> tuple[list[Spot], Spot | None]:
     """Cells that the question names more loosely than `look_up` needs; and the one that may answer it."""
     asked, dates = subject(question), dates_in(question)
     if not _asks_for_an_amount(question) or _WHICH_YEAR.search(question) or len(dates) > 1:
         return [], None
-    candidates = Cells(asked, spots, NEARLY_NAMED)
+    candidates = Cells(question, spots, document, NEARLY_NAMED)
     fits = candidates.fits(dates[0] if dates else None)
     # A word that is nowhere in the evidence, such as "budgeted", asks for a number that it may lack.
     is_known = (asked - VAGUE).issubset(term for spot in spots for term in spot.known)
     best = candidates.standing_out(fits) if is_known and not asked & SUMS & (MOST | LEAST) else None
     is_plain = best and (not asked & PERCENT or "%" in best.text or best.terms & PERCENT)
-    return [cell for cell in fits if cell.value][:NEAREST], best if is_plain else None
+    # With so many other words in its name, the row is some part of what is asked for.
+    is_whole = best and len(best.name_terms - asked) <= MOST_UNASKED
+    return [cell for cell in fits if cell.value][:NEAREST], best if is_plain and is_whole else None
 
 
 def asks_for_a_sum(question: str, sentence: str) -> bool:
@@ -159,7 +163,7 @@ def _which_years(question: str, asked: Terms, cells: Sequence[Spot]) -> Looked |
     # Where every year is past the limit, the limit is likely to be in other units.
     if not 0 < len(past) < len(cells):
         return None
-    years, numbers = [str(cell.dates[0].year) for cell in past], [cell.text for cell in past]
+    years, numbers = [str(cell.dates[0].name) for cell in past], [cell.text for cell in past]
     return Looked(in_words(years), cells, f"{in_words(numbers)} against {cells[len(past)].text}.")
 
 
@@ -203,7 +207,10 @@ def _over_the_years(question: str, sums: Terms, dates: Sequence[Date], candidate
         and len(dates) == 2
         and re.search(r"\d ?(?:to|through|-|–) ?\w|between", question)
     ):
-        dates = [dates[0]._replace(year=year) for year in range(dates[0].year, dates[1].year - 1, -1)]
+        dates = [
+            Date(year, dates[0].month, dates[0].named and year)
+            for year in range(dates[0].year, dates[1].year - 1, -1)
+        ]
     if not (cells := candidates.in_one_row(dates)):
         return None
     if operation is DIFFERENCE and _ASKS_SIZE.search(question) and "increas" not in question.lower():

@@ -8,11 +8,14 @@ from itertools import pairwise, takewhile
 
 from vera_retriever.answering.amounts import Amount, amounts_in, is_negative, scale_of, values_in
 from vera_retriever.answering.dates import Date, agree, dates_in
+from vera_retriever.answering.periods import Calendar, Period, quarter_names
 from vera_retriever.answering.totals import plain_sums, totals_of
 from vera_retriever.answering.wording import subject
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.evidence.tables import Table, TableCell, TableRow
+from vera_retriever.text.labels import units_in
 from vera_retriever.text.sentences import sentence_starts
+from vera_retriever.text.statements import without_asides
 from vera_retriever.text.words import Terms
 
 Weights = Mapping[str, float]
@@ -23,12 +26,14 @@ AROUND = 0.5
 UNASKED = 0.3
 """What each other word of a row's or column's name costs: "Profit" fits better than "Profit per share"."""
 
-PERIOD = subject("three six nine twelve months weeks")
+PERIOD = subject("three six nine twelve months weeks 13 14 26 39 52 53 thirteen")
 _SCALE_NAMES = {3: " thousand", 6: " million", 9: " billion"}
 _ENDS_IN_NUMBERS = re.compile(r"\d[)%]*(?: [-–—%$€£]| NM)* [-−($€£]*\d[\d,.]*(?<![,.])[)% ]*$")
 _UNSCALED = re.compile(
     r"(?i)\bper\b|%|percent|\brat(?:e|io)\b|^[\d\W]*(?:number of )?(?:employees|headcount)"
 )
+_IDLE = subject("data information par common")
+_PER_SHARE = subject("per share basic diluted")
 _UNITS = subject("thousands millions billions dollars usd eur gbp k m bn 000 except unaudited")
 
 
@@ -53,6 +58,7 @@ class Spot:
     is_share: bool = False
     """Whether that is a sum of like things. Revenue is part of a profit's sum, and is no profit."""
     is_total: bool = False
+    period: Period = Period()  # noqa: RUF009
 
     @cached_property
     def amounts(self) -> list[Amount]:
@@ -76,21 +82,39 @@ class Spot:
     @cached_property
     def dates(self) -> list[Date]:
         """Those that it is about."""
-        texts = (self.header, self.label, self.group) if self.cell else (self.text,)
-        return next(filter(None, map(dates_in, texts)), list(self.table_dates))
+        texts = (self.label, self.group) if self.cell else (self.text,)
+        found = (self.period.dates(self.header), *map(dates_in, texts))
+        return next(filter(None, found), list(self.table_dates))
 
     @cached_property
     def scale(self) -> int | None:
         """The power of ten that a cell's table gives it, if it says."""
         if _UNSCALED.search(f"{self.text} {self.label} {self.header}"):
             return None
-        return scale_of(self.label) or scale_of(self.header) or scale_of(self.units)
+        return next(filter(None, map(scale_of, (self.label, self.header, self.group, self.units))), None)
 
     @property
     def unit(self) -> str:
-        """Units that have exceptions, such as "in millions, except ratios", are left to the passage."""
-        is_sure = self.value and not self.value.scale and "except" not in self.units.lower()
+        is_sure = self.value and not self.value.scale and not self._may_be_excepted(self.value)
         return _SCALE_NAMES.get(self.scale or 0, "") if is_sure else ""
+
+    def unit_of(self, words: str) -> str:
+        """Of a sum of money in a sentence, under a heading such as "Notes (dollars in millions)"."""
+        is_bare = re.fullmatch(r"[$€£] ?\(?[\d,]+\)?", words) and "per" not in self.text.split()
+        scale = scale_of(units_in(self.evidence.section)) if is_bare and not self.cell else None
+        return "" if any(amount.scale for amount in self.amounts) else _SCALE_NAMES.get(scale or 0, "")
+
+    def _may_be_excepted(self, value: Amount) -> bool:
+        """From units such as "in millions, except per share data"."""
+        if not (found := re.search(r"(?i)\bexcept\b([^)|]*)", self.units)):
+            return False
+        excepted = subject(found[1])
+        excepted |= _PER_SHARE if excepted & _PER_SHARE else frozenset()
+        if value.decimals > 1 or excepted & (self.row_terms | self.column_terms | self.group_terms):
+            return True
+        # Outside the main statements, a row may count branches or customers.
+        is_money = re.search("[$€£¥]", self.text) or self.total or self.is_total
+        return not (is_money or (excepted and excepted <= _PER_SHARE | _IDLE))
 
     @property
     def with_unit(self) -> str:
@@ -99,6 +123,11 @@ class Spot:
     @cached_property
     def row_terms(self) -> Terms:
         return subject(self.label.replace("%", " percentage ")) - _UNITS
+
+    @cached_property
+    def name_terms(self) -> Terms:
+        """Of its row, less what a question would leave out."""
+        return subject(without_asides(self.label)) & self.row_terms or self.row_terms
 
     @cached_property
     def column_terms(self) -> Terms:
@@ -111,7 +140,8 @@ class Spot:
     @cached_property
     def terms(self) -> Terms:
         own = subject(self.text) if self.value is None else frozenset()
-        return own | self.row_terms | self.column_terms | self.group_terms
+        quarter = subject(quarter_names(self.period.quarter)) if self.period.quarter else frozenset()
+        return own | quarter | self.row_terms | self.column_terms | self.group_terms
 
     @cached_property
     def known(self) -> Terms:
@@ -172,7 +202,7 @@ class Looked:
     reason: str = ""
 
 
-def spots_of(evidence: Sequence[Evidence]) -> list[Spot]:
+def spots_of(evidence: Sequence[Evidence], calendars: Mapping[str, Calendar]) -> list[Spot]:
     """Those of each passage and of the rest of its paragraph or table, once each."""
     spots: dict[object, Spot] = {}
     wholes = [passage.expand() for passage in evidence]
@@ -180,7 +210,11 @@ def spots_of(evidence: Sequence[Evidence]) -> list[Spot]:
         for rank, (passage, whole) in enumerate(zip(passages, wholes, strict=True)):
             # Passages from one table share a rank, which makes their cells neighbours.
             first = next(n for n, other in enumerate(wholes) if other.text == whole.text and n <= rank)
-            for spot in _cells(passage, whole, first) if passage.table else _sentences(passage, whole, first):
+            if passage.table:
+                found = _cells(passage, whole, first, calendars[passage.document_id])
+            else:
+                found = _sentences(passage, whole, first)
+            for spot in found:
                 spots.setdefault(
                     (passage.document_id, spot.cell or (whole.page, spot.text), spot.column), spot
                 )
@@ -197,7 +231,7 @@ def _sentences(passage: Evidence, whole: Evidence, rank: int) -> Iterator[Spot]:
             yield Spot(sentence, passage, rank, around)
 
 
-def _cells(passage: Evidence, whole: Evidence, rank: int) -> Iterator[Spot]:
+def _cells(passage: Evidence, whole: Evidence, rank: int, calendar: Calendar) -> Iterator[Spot]:
     table: Table | None = passage.table
     assert table
     corner = table.columns[0] if table.columns else ""
@@ -205,9 +239,9 @@ def _cells(passage: Evidence, whole: Evidence, rank: int) -> Iterator[Spot]:
     rows = whole.table.rows if whole.table else ()
     places, totals = {row: n for n, row in enumerate(rows)}, totals_of(rows)
     sums = plain_sums(rows, totals)
-    units = f"{table.units} {corner} {table.title} {' '.join(table.columns)}"
+    units = " | ".join([table.units, table.title, *table.columns])
     dates = dates_in(corner) or dates_in(table.title)
-    dated = dates if len(dates) == 1 else []
+    dated, periods = dates if len(dates) == 1 else [], calendar.periods(table.columns)
     # A second header among the rows, such as "Number of shares | 2024 | 2023", ends the first one's units.
     again = next((n for n, row in enumerate(rows) if _repeats_header(row, table)), len(rows))
     for row in table.rows:
@@ -234,6 +268,7 @@ def _cells(passage: Evidence, whole: Evidence, rank: int) -> Iterator[Spot]:
                     rows[totals[place]].cells[0].text if place in totals else "",
                     totals.get(place) in sums,
                     place in totals.values(),
+                    periods[column],
                 )
 
 

@@ -55,6 +55,7 @@ _BUT_FOR = re.compile(
 _COMPARES = re.compile(
     r"\W*(?:from|than|versus|vs|compared|against)\b|.*\b(?:previous|prior|earlier|before)\b"
 )
+_SETS_AGAINST = re.compile(r"\b(?:from|than|versus|vs|compared|against)\b")
 _OPENING = re.compile(r"\W*(?:As (?:of|at)|At|In|For|During)\b[^,]*(?:, \d{4})?,")
 _ROLE = re.compile(r"(?i)\b(?:(from|compared (?:to|with))|(to|by)) (?:approximately |about )?[^\w\s]{0,2} ?$")
 _NEGATION = re.compile(
@@ -101,6 +102,15 @@ def dates_of(text: str, amount: Amount, values: Sequence[Amount]) -> list[Date]:
     if opening and len(dates) == 1 and not compares(clause) and dates_in(opening[0]):
         return dates
     return dates_in(clause)
+
+
+def dates_set_against(text: str, amount: Amount, values: Sequence[Amount]) -> list[Date]:
+    """Those that an undated value is not for, as 2021 in "sales were $10 compared to $8 in 2021"."""
+    later = (value for value in values if value.start > amount.start and value.percent == amount.percent)
+    if not (other := next(later, None)) or dates_in(text[: other.start]):
+        return []
+    is_compared = _SETS_AGAINST.search(text, amount.end, other.start)
+    return dates_in(clause_around(text, other)) if is_compared else []
 
 
 def compares(clause: str) -> bool:
@@ -152,6 +162,10 @@ def opposites_in(question: str) -> re.Match[str] | None:
 def asks_for_an_account(question: str) -> bool:
     """A reason, a method, a meaning or the parts of something, rather than a name or a number."""
     return _ACCOUNT.search(question) is not None
+
+
+def asks_for_steps(question: str) -> bool:
+    return re.match(r"(?i)how (?:to|(?:do|can|should|would) (?:i|we|you))\b", question) is not None
 
 
 def leaves_out(question: str) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from vera_retriever.pages import Page
 from vera_retriever.text.keywords import keywords
 from vera_retriever.text.shorthand import in_their_words
+from vera_retriever.text.statements import without_asides
 from vera_retriever.text.words import Terms, names, stems
 
 Line = tuple[int, str]
@@ -79,7 +80,7 @@ def lines_asked_for(
 class _Lines:
     def __init__(self, pages: Sequence[Page]) -> None:
         self._names = {
-            (page.number, row.text): _terms(_BRACKETS.sub(" ", row.cells[0].text))
+            (page.number, row.text): _terms(without_asides(row.cells[0].text))
             for page in pages
             for row in page.rows
             if row.cells[1:] and not row.is_header and re.search(r"\d", row.text)
@@ -98,8 +99,11 @@ class _Lines:
 
 def _has_the_period(question: str, text: str) -> bool:
     own = next(quarter for quarter, so_far in _YEAR_SO_FAR.items() if re.search(so_far, text, re.IGNORECASE))
-    return set(_YEAR.findall(question)) <= set(_YEAR.findall(text)) and all(
-        _QUARTER.search(text) and asked.lower() in ("", *own) for asked in _ASKED_QUARTER.findall(question)
+    years, quarters = set(map(int, _YEAR.findall(text))), _ASKED_QUARTER.findall(question)
+    if quarters and "fiscal" in question.lower():
+        years |= {year + 1 for year in years}  # A quarter may end in the year before its fiscal year does.
+    return set(map(int, _YEAR.findall(question))) <= years and all(
+        _QUARTER.search(text) and asked.lower() in ("", *own) for asked in quarters
     )
 
 

@@ -24,12 +24,20 @@ _POINTER = re.compile(
 
 
 _NOT_THE_FIRMS = re.compile(r"parent|company only|pro forma|forecast|projected|percent|guarantor", re.I)
+_ASIDE = re.compile(
+    r"\(.*?\)|, (?:net of|including|less)\b.*| attributable to (?!.*(?:controlling|minority|\bper\b)).*", re.I
+)
 _OF_THE_GROUP = re.compile(r"consolidated|group", re.IGNORECASE)
 
 
 def standing(titles: str) -> int:
     """How well the lines over a statement say that it is the whole firm's own, from 0 to 2."""
     return 0 if _NOT_THE_FIRMS.search(titles) else 2 if _OF_THE_GROUP.search(titles) else 1
+
+
+def without_asides(line: str) -> str:
+    """A line's name as a question would put it: "Net income (loss) attributable to Acme" is net income."""
+    return _ASIDE.sub(" ", line)
 
 
 def statement_headed(heading: str) -> str | None:

@@ -24,6 +24,8 @@ _LEADS_IN = re.compile(r"\b(tables?|follow(s|ing)|below)\b|[:：]$", re.IGNORECA
 _REMARK = re.compile(r"\([^()]{1,40}\)")
 _TOTAL = re.compile(r"(sub-?)?total\b|net cash\b|summe\b|gesamt|合计|合計", re.IGNORECASE)
 _BALANCE = re.compile(r"(opening |beginning )?balances?\b.{0,30}\b(19|20)\d\d", re.IGNORECASE)
+_PER_SHARE = re.compile(r"\bper (?:\w+ )?share\b", re.IGNORECASE)
+_CENTS = re.compile(r"\d\.\d\d\W*$")
 _YEAR = re.compile(r"(FY ?)?(19|20)\d\d")
 
 
@@ -254,9 +256,12 @@ class _Groups:
             return True  # It was the first line of one row's label.
         if left > group.left + INDENT:
             return False
-        outranks = group.label.isupper() and not row.text.isupper()
+        # A few capitals are a name, such as "EMEA".
+        outranks = group.label.isupper() and len(group.label) > 4 and not row.text.isupper()
         if is_label:
             return not outranks
+        if _PER_SHARE.search(group.label) and _CENTS.search(row.text):
+            return False  # Their sum is set further out, under the name of a line that is in millions.
         return bool(group.indented) and not outranks
 
     def _total(self, row: Unit) -> str:
