@@ -119,7 +119,7 @@ REGIONS = "Region|Sales|Staff", "North|120|40", "South|180|70", "East|300|110", 
 def looked_up(question, header, *rows):
     found = Table("", "", tuple(header.split("|")), tuple(table(*rows)))
     passage = Evidence(found.to_markdown(), "a.pdf", 1, "1", [], 0.9, {}, "d", 1, None, table=found)
-    return getattr(look_up(question, spots_of([passage], {"d": Calendar("")}), "", 0.6), "text", None)
+    return getattr(look_up(question, spots_of([passage], {"d": Calendar("", "")}), "", 0.6), "text", None)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ def test_a_table_within_a_clause_is_not_checked_as_prose():
     clause = f"{opening}\nAssets 2024 2023\nHome plans $ 169 $ (176)\nThey rose by 4% in 2024."
     whole = Evidence(clause, "a.pdf", 1, "1", [], 0.9, {}, "d", 1, None)
     passage = replace(whole, text=opening, widen=lambda: whole)
-    assert [spot.text for spot in spots_of([passage], {"d": Calendar("")})] == [
+    assert [spot.text for spot in spots_of([passage], {"d": Calendar("", "")})] == [
         opening,
         "They rose by 4% in 2024.",
     ]

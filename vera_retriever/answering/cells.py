@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
-from vera_retriever.answering.dates import Date
+from vera_retriever.answering.dates import Date, dates_in
 from vera_retriever.answering.periods import months_in, quarters_in
 from vera_retriever.answering.spots import AROUND, PERIOD, Spot
 from vera_retriever.answering.wording import subject
@@ -40,7 +40,7 @@ _QUALIFIERS = _PER | subject("before after excluding adjusted")
 """With one of these, a row is another figure than the question's."""
 _PAID, _RECEIVED = subject("pay paid spend spent incur"), subject("receive earn")
 _OUTGOING, _INCOMING = subject("expense cost paid payment"), subject("income revenue received earned")
-_SHARES = PERCENT | subject("margin rate ratio share proportion")
+_SHARES = PERCENT | subject("margin rate ratio share proportion yield growth return")
 _ACCRUED = subject("tax interest dividend")
 
 
@@ -51,13 +51,15 @@ class Cells:
         """`document` is the title and file name."""
         self._asked, self._named = subject(question), named
         # "Acme's interest expense" is no nearer to "Acme Capital interest expense" for naming the firm.
-        owners = subject(" ".join(re.findall(r"(\w+)['’]s\b", question))) & subject(document)
+        owners = subject(" ".join(re.findall(r"\b(\w+)['’]s\b", question))) & subject(document)
         self._weights = dict.fromkeys(self._asked - owners, 1.0)
         self._months, self._quarters = months_in(question), quarters_in(question)
+        # With no word on its length, a year is the whole of it.
+        self._is_yearly = not (self._months or any(date.month for date in dates_in(question)))
         cells = (s for s in spots if s.cell and s.column and (s.value or not re.search(r"\w{3}", s.text)))
         # A second header among the rows holds no values.
         self._fit = {c: self._fit_of(c) for c in cells if c.text != c.header and self._is_named(c)}
-        if not self._asked & _SHARES:
+        if not (self._asked & _SHARES or "%" in question):
             # After a sum and under its date, a percentage is only its share of something.
             sums = {
                 (c.rank, c.row, c.column + 1, *c.dates) for c in self._fit if c.value and not c.value.percent
@@ -113,8 +115,9 @@ class Cells:
         """A part of "Revenue" is revenue too, and a word that nothing explains counts against a cell."""
         inherited = self._asked & cell.known - cell.terms - cell.around
         unmet = self._asked - cell.known - SUMS - VAGUE
-        # With no word on its length, a year is the whole of it.
-        fit = cell.fit(self._weights) - (not self._months and (cell.period.months or 12) < 12)
+        fit = cell.fit(self._weights) - bool(
+            self._is_yearly and cell.dates and (cell.period.months or 12) < 12
+        )
         return fit + AROUND * len(inherited) - UNMET * len(unmet) + cell.evidence.score / 2
 
     def _goes_the_other_way(self, cell: Spot) -> bool:

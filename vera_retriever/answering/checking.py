@@ -49,12 +49,14 @@ class Checker:
 
     @cached_property
     def spots(self) -> list[Spot]:
-        texts = {passage.document_id: [passage.title] for passage in self.evidence}
-        for (document, _), page in self._pages.items():
-            texts.get(document, []).append(page.text)
-        return spots_of(
-            self.evidence, {document: Calendar("\n".join(its)) for document, its in texts.items()}
-        )
+        titles = {passage.document_id: passage.title for passage in self.evidence}
+        calendars = {
+            document: Calendar(
+                title, "\n".join(p.text for key, p in self._pages.items() if key[0] == document)
+            )
+            for document, title in titles.items()
+        }
+        return spots_of(self.evidence, calendars)
 
     @property
     def document(self) -> str:

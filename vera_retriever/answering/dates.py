@@ -36,8 +36,12 @@ class Date(NamedTuple):
             return self.order() == other.order()
         if self.named and other.named:
             return self.named == other.named
-        # A year that ends in January 2023 is nearly all of 2022.
-        return min(self.year, self.name) == min(other.year, other.name)
+        return not self._years.isdisjoint(other._years)
+
+    @property
+    def _years(self) -> set[int]:
+        """One that ends in January 2023 is nearly all of 2022. One that is named ahead may go by either."""
+        return {self.name, min(self.year, self.name)}
 
 
 def dates_in(text: str) -> list[Date]:

@@ -78,7 +78,7 @@ def _in_its_words(reading: Reading, checker: Checker, spot: Spot, start: int, en
     checked = can_answer(question, words, spot) and checker.within(spot.evidence).cite(words)
     if not (checked and checked.supported) or has_a_rival(question, words, spot, checker.spots):
         return None
-    return checker.at(words + spot.unit_of(words), [spot], words if words in spot.text else "")
+    return checker.at(words, [spot], words if words in spot.text else "")
 
 
 def _is_sure(reading: Reading, question: str, spot: Spot, least: float) -> bool:

@@ -7,14 +7,15 @@ from itertools import permutations
 
 from vera_retriever.answering.amounts import Amount, is_negative, values_in
 from vera_retriever.answering.arithmetic import outcomes, written
-from vera_retriever.answering.dates import Date, agree
+from vera_retriever.answering.dates import Date, agree, dates_in
+from vera_retriever.answering.periods import quarter_names, quarters_in
 from vera_retriever.answering.spots import Spot, Weights
 from vera_retriever.answering.wording import (
     clause_around,
     compares,
     dates_of,
-    dates_set_against,
     role_of,
+    set_against,
     subject,
     words_of,
 )
@@ -36,6 +37,7 @@ _CURRENCIES = {"usd": "$", "dollar": "$", "eur": "€", "euro": "€", "gbp": "�
 _TOTAL = subject("total")
 _RANGE = re.compile(r" ?(?:[-–]|to|and|or) ?\W?\d")
 _ROUGHLY = re.compile(r"(?i)(?:about|around|roughly|approximately|nearly|almost|some|~)\W*$")
+_COMPARISON = re.compile(r"\b(?:from|than|since|over|versus|vs|compared|against)\b")
 _CURRENCY = re.compile(r"([$€£¥₹]|USD|EUR|GBP)[\s(]*$")
 
 
@@ -163,14 +165,21 @@ def _objection(figure: Figure, spot: Spot, stated: Amount, spots: Sequence[Spot]
         return "has another unit in the evidence"
     if not agree(figure.dates, spot.dates if spot.cell else dates_of(spot.text, stated, spot.values)):
         return f'stands under "{spot.name}"' if spot.cell else "is given for another date"
-    earlier = dates_set_against(spot.text, stated, spot.values)
-    if earlier and figure.dates and all(agree([date], earlier) for date in figure.dates):
+    if _is_for_the_compared_date(figure, set_against(spot.text, stated, spot.values)):
         return "is given for another date"
     if spot.value and (cell := _better_cell(figure, spot, spots)):
         return f'stands under "{spot.name}"; "{cell.name}" has {cell.text}'
     if spot.relevance(figure.weights) < least or _has_better_number(figure, spot, stated):
         return "is about something else in the evidence"
     return ""
+
+
+def _is_for_the_compared_date(figure: Figure, clause: str) -> bool:
+    """Unless the claim makes the comparison too, or is about another quarter of that year."""
+    if not (figure.dates and (dates := dates_in(clause))) or _COMPARISON.search(figure.claim):
+        return False
+    names = subject(" ".join(map(quarter_names, quarters_in(clause)))) - subject("quarter Q")
+    return bool(not names or names & figure.weights.keys()) and all(agree([d], dates) for d in figure.dates)
 
 
 def _better_cell(figure: Figure, spot: Spot, spots: Sequence[Spot]) -> Spot | None:

@@ -9,7 +9,7 @@ from vera_retriever.answering.dates import Date, dates_in
 
 _ORDINALS = "first|1st", "second|2nd", "third|3rd", "fourth|4th"
 _QUARTERS = [
-    re.compile(rf"(?i)\b(?:{words})[ -](?:fiscal )?quarter|\bQ{n}(?!\d)|\b{n}Q")
+    re.compile(rf"\b(?:{words})[ -](?:fiscal )?quarter|\bQ{n}(?!\d)|\b{n}Q", re.IGNORECASE)
     for n, words in enumerate(_ORDINALS, 1)
 ]
 _LENGTHS = {
@@ -19,7 +19,6 @@ _LENGTHS = {
     12: r"(?:twelve|12)[ -]months?|(?:5[23]|fifty-\w+)[ -]weeks?|years? end|full[ -]year",
 }
 _FISCAL_YEAR = re.compile(r"(?i)\b(?:fiscal(?: year)? |FY ?)((?:19|20)\d\d)\b")
-_LAST_MONTH_OF_RETAIL_YEAR = 2
 
 
 def quarters_in(text: str) -> set[int]:
@@ -32,8 +31,7 @@ def quarter_names(quarter: int) -> str:
 
 def months_in(text: str) -> int | None:
     """How long the period is, if the text names just one."""
-    lengths = [months for months, words in _LENGTHS.items() if re.search(rf"(?i)(?<![\w,.]){words}", text)]
-    return lengths[0] if len(lengths) == 1 else None
+    return _only({n for n, words in _LENGTHS.items() if re.search(rf"(?i)(?<![\w,.])(?:{words})", text)})
 
 
 class Period(NamedTuple):
@@ -51,33 +49,68 @@ class Period(NamedTuple):
 
 
 class Calendar:
-    """How a document speaks of its own year and quarter, going by how often `text` names each."""
+    """How a document names its own quarter and year, going by its title and some of its text."""
 
-    def __init__(self, text: str) -> None:
-        self._years = Counter(map(int, _FISCAL_YEAR.findall(text)))
+    def __init__(self, title: str, text: str) -> None:
+        self._title, self._text = title, f"{title}\n{text}"
+        self._years = Counter(map(int, _FISCAL_YEAR.findall(self._text)))
         counts = [len(pattern.findall(text)) for pattern in _QUARTERS]
-        self._quarter = counts.index(max(counts)) + 1 if 2 * max(counts) > sum(counts) else None
+        self._most_named = counts.index(max(counts)) + 1 if 2 * max(counts) > sum(counts) else None
 
     def periods(self, headers: Sequence[str]) -> list[Period]:
         """Of a table's columns. The first header may speak for all, as "Years ended" does."""
         dates = [next((date for date in dates_in(header) if date.month), None) for header in headers]
-        latest = max(filter(None, dates), key=Date.order, default=None)
+        lengths = [months_in(header) or months_in(headers[0]) for header in headers]
+        named = [_only(quarters_in(header)) for header in headers]
+        if not (latest := max(filter(None, dates), key=Date.order, default=None)):
+            return list(map(Period, lengths, named, strict=True))
+        quarter = self._quarter(latest, {n for n, date in zip(lengths, dates, strict=True) if date == latest})
+        ahead = self._quarters_year(quarter, latest)
+        if ahead is None:
+            # A first quarter that ends in December may be this year's or the next one's.
+            quarter = quarter if quarter and _is_about(3 * quarter, latest) else None
+            ahead = -self._is_named_for_its_start(latest)
         periods = []
-        for header, date in zip(headers, dates, strict=True):
-            months, named = months_in(header) or months_in(headers[0]), quarters_in(header)
-            quarter = named.pop() if len(named) == 1 else None
-            if not (date and date.month and latest and latest.month):
-                periods.append(Period(months, quarter))
-                continue
-            # Periods of whole weeks end a few days apart from year to year.
-            is_alike = (date.month - latest.month) % 12 in (11, 0, 1)
-            ahead = self._years_ahead(latest, months) if is_alike else 0
-            own_quarter = self._quarter if is_alike and months == 3 else None
-            periods.append(Period(months, quarter or own_quarter, ahead))
+        for date, months, own in zip(dates, lengths, named, strict=True):
+            is_alike = date is not None and _is_about(latest.order()[1], date)
+            is_shifted = date is not None and is_alike and (ahead > 0 or _is_early(date))
+            own = own or (quarter if is_alike and months == 3 else None)
+            periods.append(Period(months, own, ahead * is_shifted))
         return periods
 
-    def _years_ahead(self, latest: Date, months: int | None) -> int:
-        possible = [0]
-        possible += [-1] * (latest.order()[1] <= _LAST_MONTH_OF_RETAIL_YEAR)
-        possible += [1] * ((months or 12) < 12 and self._quarter != 4)
-        return max(possible, key=lambda ahead: self._years[latest.year + ahead])
+    def _quarter(self, latest: Date, lengths: set[int | None]) -> int | None:
+        """That which ends at `latest`. The year so far, in the column beside it, says which it is."""
+        if 3 not in lengths:
+            return None
+        if so_far := _only({months // 3 for months in (6, 9) if months in lengths}):
+            return so_far
+        likely = self._most_named
+        is_borne_out = likely and (_is_about(3 * likely, latest) or (likely == 4 and 12 in lengths))
+        return _only(quarters_in(self._title)) or (likely if is_borne_out else None)
+
+    def _quarters_year(self, quarter: int | None, latest: Date) -> int | None:
+        """How far the last year that is named with `quarter` is ahead of the calendar's."""
+        if not quarter:
+            return None
+        pattern = rf"(?:{_QUARTERS[quarter - 1].pattern})(?: of)?(?: fiscal(?: year)?)? (?:FY ?)?(\d{{4}})\b"
+        named = {int(year) - latest.year for year in re.findall(pattern, self._text, re.IGNORECASE)}
+        return max(named & {-_is_early(latest), 0, 1}, default=None)
+
+    def _is_named_for_its_start(self, latest: Date) -> bool:
+        """Last year is named nearly as often as this one, and next year seldom."""
+        titled = set(map(int, _FISCAL_YEAR.findall(self._title)))
+        is_clear = self._years[latest.year - 1] >= max(4 * self._years[latest.year], 3)
+        return _is_early(latest) and (titled == {latest.year - 1} if titled else is_clear)
+
+
+def _only(numbers: set[int]) -> int | None:
+    return min(numbers) if len(numbers) == 1 else None
+
+
+def _is_early(date: Date) -> bool:
+    return date.month in (1, 2)
+
+
+def _is_about(month: int, date: Date) -> bool:
+    """Periods of whole weeks end a few days apart from year to year."""
+    return (date.order()[1] - month) % 12 in (11, 0, 1)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, takewhile
 
-from vera_retriever.answering.amounts import Amount, amounts_in, is_negative, scale_of, values_in
+from vera_retriever.answering.amounts import Amount, amounts_in, is_negative, values_in
 from vera_retriever.answering.dates import Date, agree, dates_in
 from vera_retriever.answering.periods import Calendar, Period, quarter_names
+from vera_retriever.answering.scales import Labelled
 from vera_retriever.answering.totals import plain_sums, totals_of
 from vera_retriever.answering.wording import subject
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.evidence.tables import Table, TableCell, TableRow
-from vera_retriever.text.labels import units_in
 from vera_retriever.text.sentences import sentence_starts
 from vera_retriever.text.statements import without_asides
 from vera_retriever.text.words import Terms
@@ -26,14 +26,9 @@ AROUND = 0.5
 UNASKED = 0.3
 """What each other word of a row's or column's name costs: "Profit" fits better than "Profit per share"."""
 
-PERIOD = subject("three six nine twelve months weeks 13 14 26 39 52 53 thirteen")
-_SCALE_NAMES = {3: " thousand", 6: " million", 9: " billion"}
+PERIOD = subject("three six nine twelve months weeks")
+_WEEKS = subject("13 14 26 39 52 53 thirteen")
 _ENDS_IN_NUMBERS = re.compile(r"\d[)%]*(?: [-–—%$€£]| NM)* [-−($€£]*\d[\d,.]*(?<![,.])[)% ]*$")
-_UNSCALED = re.compile(
-    r"(?i)\bper\b|%|percent|\brat(?:e|io)\b|^[\d\W]*(?:number of )?(?:employees|headcount)"
-)
-_IDLE = subject("data information par common")
-_PER_SHARE = subject("per share basic diluted")
 _UNITS = subject("thousands millions billions dollars usd eur gbp k m bn 000 except unaudited")
 
 
@@ -89,32 +84,16 @@ class Spot:
     @cached_property
     def scale(self) -> int | None:
         """The power of ten that a cell's table gives it, if it says."""
-        if _UNSCALED.search(f"{self.text} {self.label} {self.header}"):
-            return None
-        return next(filter(None, map(scale_of, (self.label, self.header, self.group, self.units))), None)
+        return self._labelled.scale
 
     @property
     def unit(self) -> str:
-        is_sure = self.value and not self.value.scale and not self._may_be_excepted(self.value)
-        return _SCALE_NAMES.get(self.scale or 0, "") if is_sure else ""
+        return self._labelled.scale_name if self.value and not self.value.scale else ""
 
-    def unit_of(self, words: str) -> str:
-        """Of a sum of money in a sentence, under a heading such as "Notes (dollars in millions)"."""
-        is_bare = re.fullmatch(r"[$€£] ?\(?[\d,]+\)?", words) and "per" not in self.text.split()
-        scale = scale_of(units_in(self.evidence.section)) if is_bare and not self.cell else None
-        return "" if any(amount.scale for amount in self.amounts) else _SCALE_NAMES.get(scale or 0, "")
-
-    def _may_be_excepted(self, value: Amount) -> bool:
-        """From units such as "in millions, except per share data"."""
-        if not (found := re.search(r"(?i)\bexcept\b([^)|]*)", self.units)):
-            return False
-        excepted = subject(found[1])
-        excepted |= _PER_SHARE if excepted & _PER_SHARE else frozenset()
-        if value.decimals > 1 or excepted & (self.row_terms | self.column_terms | self.group_terms):
-            return True
-        # Outside the main statements, a row may count branches or customers.
-        is_money = re.search("[$€£¥]", self.text) or self.total or self.is_total
-        return not (is_money or (excepted and excepted <= _PER_SHARE | _IDLE))
+    @property
+    def _labelled(self) -> Labelled:
+        heading, is_summed = self.evidence.section.rpartition(" > ")[2], bool(self.total or self.is_total)
+        return Labelled(self.text, self.label, self.header, self.group, self.units, heading, is_summed)
 
     @property
     def with_unit(self) -> str:
@@ -170,8 +149,8 @@ class Spot:
 
     def fit(self, weights: Weights) -> float:
         """How well a cell's names, or a sentence's words, match."""
-        asked = weights.keys()
-        unasked = len(self.row_terms - asked) + len(self.column_terms - asked - PERIOD)
+        asked, length = weights.keys(), PERIOD | _WEEKS if self.period.months else PERIOD
+        unasked = len(self.row_terms - asked) + len(self.column_terms - asked - length)
         grouped = sum(weights.get(term, 0) for term in self.group_terms - self.row_terms - self.column_terms)
         return self.covers(weights) - UNASKED * unasked - 0.1 * grouped
 

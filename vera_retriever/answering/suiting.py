@@ -10,6 +10,7 @@ from vera_retriever.answering.lookup import asks_for_a_sum
 from vera_retriever.answering.periods import months_in, quarters_in
 from vera_retriever.answering.spots import Spot
 from vera_retriever.answering.wording import names_an_extreme, subject
+from vera_retriever.text.numbering import leading_number
 from vera_retriever.text.words import Terms
 
 _A_CHANGE = r"(?i:increase|decrease|rose|rise|fell|grew|decline)"
@@ -20,6 +21,8 @@ _LOOKS_AHEAD = re.compile(
     r"(?i)\b(?:forecast\w*|expect\w*|anticipat\w+|project(?:s|ed)|guidance|outlook|target\w*|will)\b"
 )
 _DONE = re.compile(r"(?i)\bhow (?:many|much)\b.*\b(?:was|were) (\w+ed)\b")
+_PART = r"\b(?:section|clause|article|paragraph|chapter)"
+_ASKS_CLAUSE = re.compile(rf"(?i)\b(?:which|what)(?: \w+){{0,2}} {_PART}|^where\b")
 _PER = re.compile(r"(?i)\b(?:per|a|each)(?: \w+)?[ -]share\b|\bEPS\b")
 _MODEL_NUMBER = re.compile(
     r"(?<![\w$€£.,-])(?:\d{3}|[A-Z]+-?\d{2,})(?= [a-z]+\b)(?! (?:days|million|thousand))"
@@ -32,6 +35,12 @@ def _is_a_change(number: str, sentence: str) -> bool:
     return bool(
         re.search(rf"{_A_CHANGE}d? (?:by |of )?(?:approximately )?{number}|{number} {_A_CHANGE}\b", sentence)
     )
+
+
+def _is_a_clause_number(number: str, sentence: str) -> bool:
+    own = leading_number(sentence)
+    is_own = own and "." in number and own.label.rstrip(".") == number
+    return bool(is_own or re.search(rf"(?i){_PART} {re.escape(number)}(?!\.?\d)", sentence))
 
 
 def _is_for_something_else(question: str, words: str, spot: Spot) -> bool:
@@ -84,6 +93,8 @@ def can_answer(question: str, words: str, spot: Spot) -> bool:
     if _is_a_change(amounts[0].text, sentence) and not (DIFFERENCE.cue.search(question)):
         return False
     if _is_for_something_else(question, amounts[0].text, spot):
+        return False
+    if _is_a_clause_number(amounts[0].text, sentence) and not _ASKS_CLAUSE.search(question):
         return False
     repeats = bool(subject(words)) and subject(words) <= subject(question)
     in_turn = "respectively" in sentence or len(dates_in(sentence)) == len(amounts)

@@ -55,7 +55,7 @@ _BUT_FOR = re.compile(
 _COMPARES = re.compile(
     r"\W*(?:from|than|versus|vs|compared|against)\b|.*\b(?:previous|prior|earlier|before)\b"
 )
-_SETS_AGAINST = re.compile(r"\b(?:from|than|versus|vs|compared|against)\b")
+_SETS_AGAINST = re.compile(r"\b(?:from|versus|vs\.?|compared (?:to|with)|against) \W{0,2}$")
 _OPENING = re.compile(r"\W*(?:As (?:of|at)|At|In|For|During)\b[^,]*(?:, \d{4})?,")
 _ROLE = re.compile(r"(?i)\b(?:(from|compared (?:to|with))|(to|by)) (?:approximately |about )?[^\w\s]{0,2} ?$")
 _NEGATION = re.compile(
@@ -104,13 +104,12 @@ def dates_of(text: str, amount: Amount, values: Sequence[Amount]) -> list[Date]:
     return dates_in(clause)
 
 
-def dates_set_against(text: str, amount: Amount, values: Sequence[Amount]) -> list[Date]:
-    """Those that an undated value is not for, as 2021 in "sales were $10 compared to $8 in 2021"."""
+def set_against(text: str, amount: Amount, values: Sequence[Amount]) -> str:
+    """The clause that an undated value is compared with, as in "sales were $10 compared to $8 in 2021"."""
     later = (value for value in values if value.start > amount.start and value.percent == amount.percent)
     if not (other := next(later, None)) or dates_in(text[: other.start]):
-        return []
-    is_compared = _SETS_AGAINST.search(text, amount.end, other.start)
-    return dates_in(clause_around(text, other)) if is_compared else []
+        return ""
+    return clause_around(text, other) if _SETS_AGAINST.search(text[amount.end : other.start]) else ""
 
 
 def compares(clause: str) -> bool:

@@ -24,8 +24,11 @@ _POINTER = re.compile(
 
 
 _NOT_THE_FIRMS = re.compile(r"parent|company only|pro forma|forecast|projected|percent|guarantor", re.I)
-_ASIDE = re.compile(
-    r"\(.*?\)|, (?:net of|including|less)\b.*| attributable to (?!.*(?:controlling|minority|\bper\b)).*", re.I
+_ASIDE = re.compile(r"\([^()]*\)|, (?:net of|including|less)\b.*", re.IGNORECASE)
+_OWNERS = re.compile(
+    r"\b(income|loss|earnings|profit)\W+attributable to "
+    r"(?!.*(?:controlling|minority|\bper\b|\bclass\b|participating|preferred|continu|acqui)).*",
+    re.IGNORECASE,
 )
 _OF_THE_GROUP = re.compile(r"consolidated|group", re.IGNORECASE)
 
@@ -37,7 +40,11 @@ def standing(titles: str) -> int:
 
 def without_asides(line: str) -> str:
     """A line's name as a question would put it: "Net income (loss) attributable to Acme" is net income."""
-    return _ASIDE.sub(" ", line)
+    return _OWNERS.sub(r"\1", _ASIDE.sub(" ", line))
+
+
+def names_a_statement(text: str) -> bool:
+    return bool(_kinds_in(text))
 
 
 def statement_headed(heading: str) -> str | None:

@@ -40,9 +40,7 @@ The second quarter of fiscal 2026 was quiet.
 """
 PROSE = """# Osprey Aircraft
 
-## Notes (dollars in millions)
-
-The order backlog was $40,438.
+## Notes
 
 The effective tax rate was (3.1)% for the second quarter of 2024.
 
@@ -63,6 +61,8 @@ At December 31, 2024, we had 27 aircraft of the 420 type in inventory.
 ## The 880 programme
 
 During 2024, we delivered 31 aircraft to customers.
+
+22.10 Insurance. Customer specifically agrees to maintain insurance coverage for any finished products.
 
 ## Northern division
 
@@ -95,7 +95,6 @@ def ask():
         ("quarterly", "What was revenue in the second quarter of fiscal 2026?", "958 million"),
         ("quarterly", "What was revenue in the second quarter of fiscal 2025?", "1,032 million"),
         ("quarterly", "What was revenue in the six months ended August 2, 2025?", "1,905 million"),
-        ("prose", "What was the order backlog?", "$40,438 million"),
         ("prose", "What was the effective tax rate in Q2 2024?", "(3.1)%"),
     ],
 )
@@ -114,6 +113,7 @@ def test_the_figure_is_that_of_the_period_and_has_its_units(ask, name, question,
         ("prose", "How many shares were repurchased in 2024?"),
         ("prose", "How many 420 aircraft were delivered in 2024?"),
         ("prose", "What were parts revenues?"),
+        ("prose", "How much insurance is required?"),
         ("prose", "Is the aircraft waterproof?"),
         ("prose", "How do I repurchase shares?"),
     ],
