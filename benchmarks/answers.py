@@ -120,6 +120,8 @@ class Checks:
 
 
 def _verdict(citations):
+    if not citations:
+        return "no claim"
     return "supported" if all(citation.supported for citation in citations) else "marked"
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from contract_questions import WORDINGS
+from generated_tables import with_table
 
 from vera_retriever.documents import ReadOptions
 from vera_retriever.evaluation.corpus import Corpus
@@ -37,8 +38,8 @@ from vera_retriever.vision.heads import HeadReader
 
 TEXT_SETS = {"xquad:join=4,limit=120": 1.0, "tatqa": 1.2, "hotpotqa": 1.0, "qasper": 1.2, "musique": 1.0}
 """With each one's share of the loss."""
-CONTRACTS, GENERATED = 3.5, 0.8
-MEASURED = ("ohr:limit=100", "charts:limit=60", "mmlongbench", "financebench")
+CONTRACTS, GENERATED, TABLES = 3.5, 0.8, 0.6
+MEASURED = ("ohr", "charts", "mmlongbench", "financebench")
 PROFILE = Path(profiles.__file__).with_name("SmolVLM-500M-Instruct.json")
 
 
@@ -138,31 +139,38 @@ class Cases:
                         text=f"What is set out on page {self.rng.choice(question.evidence_pages)}?",
                     )
 
-    def add_generated(self):
-        examples = [
-            *generated_examples(96),
-            *(example for seed in range(10) for example in pictured_examples(seed)),
-        ]
+    def add_generated(self, group, examples, weight):
         materials = {}
         for n, pdf in enumerate(dict.fromkeys(example.pdf for example in examples)):
-            (path := self.work / f"generated-{n}.pdf").write_bytes(pdf)
+            (path := self.work / f"{group}-{n}.pdf").write_bytes(pdf)
             materials[pdf] = Material(path.name, path)
-        corpus = self.corpus("generated", materials.values())
+        corpus = self.corpus(group, materials.values())
         for example in examples:
             fold = list(materials).index(example.pdf)
             question = Question(
                 "", example.question, materials[example.pdf], evidence_pages=tuple(example.evidence)
             )
-            group = "pictures" if materials[example.pdf] in list(materials.values())[-10:] else "generated"
             self.add(
                 group,
                 fold,
                 question,
                 corpus,
-                GENERATED / len(examples),
+                weight,
                 label=partial(in_boxes, example=example),
             )
             self.examples.append((fold % FOLDS, example))
+
+    def add_tables(self, count):
+        asked = {}
+        for seed in range(count):
+            text, questions = with_table(seed)
+            (path := self.work / f"tables-{seed}.md").write_text(text, encoding="utf-8")
+            asked[Material(path.name, path)] = questions
+        corpus = self.corpus("tables", asked)
+        for fold, (material, questions) in enumerate(asked.items()):
+            for text, evidence in questions:
+                question = Question("", text, material, evidence_texts=(evidence,))
+                self.add("tables", fold, question, corpus, TABLES / count / len(questions))
 
     def add_measured(self, spec):
         name, questions = spec.partition(":")[0], load_set(f"{self.data}/{spec}", "dev").questions
@@ -225,7 +233,11 @@ def gather(data, work):
     for spec, share in TEXT_SETS.items():
         cases.add_texts(spec, share)
     cases.add_contracts()
-    cases.add_generated()
+    pages = generated_examples(96)
+    pictures = [example for seed in range(10) for example in pictured_examples(seed)]
+    for group, examples in ("generated", pages), ("pictures", pictures):
+        cases.add_generated(group, examples, GENERATED / (len(pages) + len(pictures)))
+    cases.add_tables(18)
     for spec in MEASURED:
         cases.add_measured(spec)
     return cases

@@ -84,7 +84,7 @@ def test_a_probe_for_tokens_discounts_the_attention_from_before_the_question():
     # In all that it is fitted on, the evidence is also the longest unit.
     samples = [ProbeSample(attention(n % 5, n % 5), np.eye(5)[n % 5]) for n in range(200)]
     weights = fit_probe("tokens", samples, [(0, 0), (0, 1)])[:, 0]
-    logits = np.tensordot(weights, probe_features(attention(drawn=1, long=3)), 2)
+    logits = np.tensordot(weights, probe_features("tokens", attention(drawn=1, long=3)), 2)
     assert logits[1] > logits[0] and weights[-1].sum() < 0
 
 

@@ -37,13 +37,15 @@ def test_a_year_stays_fiscal_where_the_documents_call_it_so():
 def test_a_defined_abbreviation_is_added_where_the_document_goes_on_to_use_it():
     question = "How long does a statement of work last?"
     assert in_their_words(question, [DEFINED]) == question
-    assert in_their_words(question, [DEFINED, "SOWs last a year."]) == question.replace("work", "work (SOW)")
+    assert in_their_words(question, [DEFINED, "SOWs last a year."]) == "How long does a SOW last?"
+    both = [DEFINED, "SOWs last a year.", "No statement of work is free."]
+    assert in_their_words(question, both) == question.replace("work", "work (SOW)")
 
 
 def test_a_defined_abbreviation_is_spelt_out_where_the_document_goes_on_in_full():
     question = "How long does an SOW last?"
     assert in_their_words(question, [DEFINED]) == question
-    assert "SOW (Statement of Work) last" in in_their_words(
+    assert "an Statement of Work last" in in_their_words(
         question, [DEFINED, "A statement of\nwork lasts a year."]
     )
 

@@ -17,7 +17,7 @@ from vera_retriever.units.unit import PICTURE, Unit
 from vera_retriever.vision.heads import probe_features
 from vera_retriever.vision.views import PageView
 
-LAYERS = {"tokens": (0.5, 0.75), "patches": (0.0, 0.78)}
+LAYERS = {"tokens": (0.44, 0.66), "patches": (0.0, 0.78)}
 """The stretch of the layers that each probe reads. Later ones cost time and add next to nothing."""
 DECAY = 6.0
 FREE_SHARE = 0.5
@@ -43,7 +43,7 @@ def probed_heads(models: Models, kind: str) -> list[Head]:
 def fit_probe(kind: str, samples: Sequence[ProbeSample], heads: Sequence[Head]) -> np.ndarray:
     """(readers, layers, heads) weights for `heads`, which are whole layers; those of earlier layers are 0."""
     samples = [sample for sample in samples if sample.labels.any()]
-    features = np.concatenate([probe_features(sample.attention) for sample in samples], axis=-1)
+    features = np.concatenate([probe_features(kind, sample.attention) for sample in samples], axis=-1)
     weights = _fit_weights(samples, features)
     if kind == "tokens":
         # What the question adds to the attention from before it owes nothing to a unit's length or place.

@@ -1,4 +1,4 @@
-"""The small text models: an embedder for the shortlist and a cross-encoder for sentences."""
+"""The small text models: an embedder that finds chunks, and a cross-encoder that rereads them."""
 
 from collections.abc import Sequence
 from functools import cached_property

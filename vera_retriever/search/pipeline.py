@@ -11,7 +11,7 @@ from vera_retriever.ranking.ranker import Ranker, load_ranker
 from vera_retriever.ranking.signals import heads, leads, neighbours, place, shape, text_models, words
 from vera_retriever.search.findings import Findings
 from vera_retriever.search.pixels import HeatOnDemand, look_at_pages
-from vera_retriever.search.reading import Search, read_as_tokens, reread_sentences
+from vera_retriever.search.reading import Search, read_as_tokens
 from vera_retriever.search.request import Request
 from vera_retriever.search.shortlist import Collection
 
@@ -42,7 +42,6 @@ class Round:
 ROUNDS = (
     Round("words", [shape.shape, words.words, text_models.chunks, place.place]),
     Round("leads", [leads.leads, neighbours.neighbours]),
-    Round("sentences", [text_models.sentences], reread_sentences),
     Round("tokens", [heads.tokens], read_as_tokens),
     Round("pixels", [heads.pixels], look_at_pages),
     # The models know nothing of the documents and pages that are named, so those are weighed once more.

@@ -1,4 +1,4 @@
-"""The rounds of a search in which a model reads the best units as text."""
+"""The round of a search in which the heads read the best units as text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,6 @@ from vera_retriever.search.shortlist import best_few
 from vera_retriever.units.pool import PageKey, Pool
 from vera_retriever.units.unit import PICTURE
 
-SENTENCES_REREAD = 12
 UNITS_READ = 16
 CHARACTERS_READ = 3400
 LONGEST_READ = 400
@@ -53,16 +52,6 @@ class Search:
         rival = logits[paragraph != paragraph[logits.argmax()]].max(initial=-np.inf)
         sure = chance(logits.max()) >= SURE_FROM and logits.max() - rival >= SURE_LEAD
         return settings.attention and (settings.look == "always" or not sure)
-
-
-def reread_sentences(search: Search) -> bool:
-    """The cross-encoder reads them one by one."""
-    clues = search.clues
-    if not (clues.english and (chosen := search.best_units(SENTENCES_REREAD, each=3))):
-        return False
-    texts = [clues.pool.units[n].in_context for n in chosen]
-    clues.note("cross-encoder", chosen, search.models.cross_encoder.score(clues.question, texts))
-    return True
 
 
 def read_as_tokens(search: Search) -> bool:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from vera_retriever.pages import Page
-from vera_retriever.text.keywords import keywords
+from vera_retriever.text.keywords import asks_why, keywords
 from vera_retriever.text.shorthand import in_their_words
 from vera_retriever.text.statements import without_asides
 from vera_retriever.text.words import Terms, names, stems
@@ -32,7 +32,6 @@ _SAME = {term: min(stems(words)) for words in _SYNONYMS for term in stems(words)
 _BRACKETS = re.compile(r"\(.*?\)")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _ASKS_AMOUNT = re.compile(r"\b(?:how much|what (?:was|were)|total|amount|quarter)\b", re.IGNORECASE)
-_ASKS_WHY = re.compile(r"\b(?:why|drove|driv\w+|reasons?|caus\w+)\b", re.IGNORECASE)
 _ASKED_QUARTER = re.compile(r"(?:(first|second|third|fourth|1st|2nd|3rd|4th)[ -])?quarter", re.IGNORECASE)
 _QUARTER = re.compile(r"quarter|\bq[1-4]|(?:three|3) months|(?:1[234]|twelve|\w+teen) weeks", re.IGNORECASE)
 _YEAR_SO_FAR = {
@@ -55,7 +54,7 @@ def lines_asked_for(
     reworded = in_their_words(question, [text] if pointed else found)
     glosses = [gloss for gloss in _BRACKETS.findall(reworded) if gloss not in question]
     asks_amount = pointed or glosses or _YEAR.search(reworded) or _ASKS_AMOUNT.search(reworded)
-    if not asks_amount or _ASKS_WHY.search(question) or not _has_the_period(reworded, text):
+    if not asks_amount or asks_why(question) or not _has_the_period(reworded, text):
         return {}
     lines, plain = _Lines(pointed or every), reworded
     for gloss in glosses:

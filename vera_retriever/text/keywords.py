@@ -56,6 +56,10 @@ def keywords(question: str) -> str:
     return rest if _WORD.search(rest) else question
 
 
+def asks_why(question: str) -> bool:
+    return re.search(r"(?i)\b(?:why|drove|driv\w+|reasons?|caus\w+)\b", question) is not None
+
+
 def describes_a_look(question: str) -> bool:
     return _LOOK.search(question) is not None
 

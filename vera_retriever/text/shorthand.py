@@ -72,10 +72,10 @@ def in_their_words(question: str, texts: Sequence[str]) -> str:
     for (short, long), definitions in Counter(_definitions(found)).items():
         as_short = re.compile(rf"(?<![\w&]){re.escape(short)}s?(?![\w&])")
         as_long = re.compile(rf"\b{re.escape(long)}\b", re.IGNORECASE)
-        # A form that stands only in the definition would draw nothing else.
+        # A form that stands only in the definition would draw that, and nothing else.
         for asked, other, gloss in (as_short, as_long, long), (as_long, as_short, short):
             if not other.search(question) and len(other.findall(found)) > definitions:
-                question = _glossed(question, asked, gloss)
+                question = _glossed(question, asked, gloss, keep=len(asked.findall(found)) > definitions)
     return question
 
 
@@ -94,8 +94,8 @@ def spelt_out(question: str, texts: Sequence[str]) -> str:
     return question
 
 
-def _glossed(question: str, term: re.Pattern[str], gloss: str) -> str:
-    return term.sub(lambda asked: f"{asked[0]} ({gloss})", question, count=1)
+def _glossed(question: str, term: re.Pattern[str], gloss: str, keep: bool = True) -> str:
+    return term.sub(lambda asked: f"{asked[0]} ({gloss})" if keep else gloss, question, count=1)
 
 
 def _dated(period: re.Match[str]) -> str:

@@ -16,11 +16,14 @@ from vera_retriever.units.patches import PatchWeights
 from vera_retriever.vision.contexts import PageContexts
 from vera_retriever.vision.views import PageView
 
+FAINT = 0.004
+"""Of a head's attention. One that gives the texts less is looking elsewhere, and its choice is noise."""
 
-def probe_features(attention: np.ndarray) -> np.ndarray:
-    """From (..., units) attention, the logarithm of each unit's share of it, less the mean over units."""
-    shares = attention / (attention.sum(axis=-1, keepdims=True) + 1e-12)
-    logs = np.log(shares + 0.01 / attention.shape[-1])
+
+def probe_features(kind: str, attention: np.ndarray) -> np.ndarray:
+    """From (..., units) attention, the logarithm of each unit's, less the mean over units."""
+    total, count = attention.sum(axis=-1, keepdims=True), attention.shape[-1]
+    logs = np.log(attention + (FAINT if kind == "tokens" else 0.01 * total / count + 1e-12))
     return logs - logs.mean(axis=-1, keepdims=True)
 
 
@@ -88,12 +91,12 @@ class HeadReader:
         """The probe's logit for each of `texts` being the evidence among them."""
         heads, weights = self._probe("tokens")
         return np.tensordot(
-            weights, probe_features(self.read_texts(texts, question, heads))[: len(weights)], 2
+            weights, probe_features("tokens", self.read_texts(texts, question, heads))[: len(weights)], 2
         )
 
     def judge_patches(self, shares: np.ndarray) -> np.ndarray:
         """The same, from the (2, heads, units) attention of `read_pages` that falls on each unit."""
-        return np.tensordot(self._probe("patches")[1], probe_features(shares), 2)
+        return np.tensordot(self._probe("patches")[1], probe_features("patches", shares), 2)
 
     def read_pages(
         self, views: Sequence[PageView], question: str, heads: Sequence[Head] = ()

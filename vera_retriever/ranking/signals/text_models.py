@@ -1,4 +1,4 @@
-"""What BM25, the embedder and the cross-encoder made of a unit and of the chunk that holds it."""
+"""What BM25, the embedder and the cross-encoder made of the chunk that holds a unit."""
 
 from collections import defaultdict
 
@@ -28,13 +28,8 @@ def chunks(clues: Clues) -> Columns:
         columns["dense_page_behind"] = behind(group_max(dense, clues.pool.page), 5)
     if clues.english:
         cross = np.array([LOWEST_LOGIT if chunk.cross is None else chunk.cross for chunk in chunks])
-        columns |= _from_logits(clues, "cross_chunk", best(cross, LOWEST_LOGIT))
+        columns |= _from_logits(clues, best(cross, LOWEST_LOGIT))
     return columns
-
-
-def sentences(clues: Clues) -> Columns:
-    logits = np.nan_to_num(clues.readings["cross-encoder"], nan=LOWEST_LOGIT)
-    return _from_logits(clues, "cross_sentence", logits)
 
 
 def _holders(clues: Clues) -> np.ndarray:
@@ -51,11 +46,11 @@ def _holders(clues: Clues) -> np.ndarray:
     return holds
 
 
-def _from_logits(clues: Clues, name: str, logits: np.ndarray) -> Columns:
+def _from_logits(clues: Clues, logits: np.ndarray) -> Columns:
     return {
-        f"{name}_logit": logits,
-        f"{name}_behind": behind(logits, 15),
-        f"{name}_rank": closeness(logits, LOWEST_LOGIT),
-        f"{name}_paragraph_behind": behind(group_max(logits, clues.pool.paragraph), 15),
-        f"{name}_page_behind": behind(group_max(logits, clues.pool.page), 15),
+        "cross_chunk_logit": logits,
+        "cross_chunk_behind": behind(logits, 15),
+        "cross_chunk_rank": closeness(logits, LOWEST_LOGIT),
+        "cross_chunk_paragraph_behind": behind(group_max(logits, clues.pool.paragraph), 15),
+        "cross_chunk_page_behind": behind(group_max(logits, clues.pool.page), 15),
     }

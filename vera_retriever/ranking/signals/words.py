@@ -7,6 +7,7 @@ import numpy as np
 from vera_retriever.ranking.clues import Clues, Columns
 from vera_retriever.ranking.groups import closeness, group_max
 from vera_retriever.ranking.rarity import TermWeights
+from vera_retriever.text.keywords import asks_why
 from vera_retriever.text.words import fragments, pairs, stems
 
 
@@ -25,12 +26,18 @@ def words(clues: Clues) -> Columns:
         columns[name] = matcher.coverage(split(clues.question), matcher.terms)
     columns |= {f"{name}_of_best": values / (values.max() + 0.02) for name, values in columns.items()}
     best = columns["words_of_best"]
+    named = words.containment(labels, asked)
+    is_row = np.array([unit.kind == "table" for unit in pool.units]) & ~pool.introduces
+    why = asks_why(clues.question)
     return columns | {
         "words_rank": closeness(own + columns["fragments"]),
         "words_before": np.append(0, best[:-1] * same_paragraph),
         "words_after": np.append(best[1:] * same_paragraph, 0),
         "best_words_in_paragraph": group_max(best, pool.paragraph),
-        "asked_for": words.containment(labels, asked),
+        "asked_for": named,
+        # The question has the row's name, and the row with its headers has the question.
+        "row_asked_for": (not why) * is_row * named * columns["words_in_context"] ** 2,
+        "row_for_a_reason": why * is_row,
         "heading_words": words.coverage(asked, clues.headings),
         "heading_asked_for": words.containment(clues.headings, asked),
     }
