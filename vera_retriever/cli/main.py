@@ -12,7 +12,7 @@ from vera_retriever.cli.calibrate import calibrate
 from vera_retriever.cli.evaluate import evaluate
 from vera_retriever.cli.fit import fit
 from vera_retriever.cli.indexing import add_files, delete_documents, list_documents
-from vera_retriever.cli.memory import favour_a_quick_run, hide_pandas
+from vera_retriever.cli.memory import favour_a_quick_run
 from vera_retriever.cli.query import query
 from vera_retriever.cli.read import read
 from vera_retriever.cli.serving import open_app, serve, serve_mcp
@@ -43,8 +43,6 @@ app.command("mcp")(serve_mcp)
 
 def main() -> None:
     favour_a_quick_run()
-    if sys.argv[1:2] in (["search"], ["ask"]):
-        hide_pandas()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # A document's letters may be any; a pipe's default may not.
     if logging.lastResort:

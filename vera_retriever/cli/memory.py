@@ -1,4 +1,4 @@
-"""How the command's process manages memory and imports. As a library, VERA leaves this to its host."""
+"""How the command's process manages memory. As a library, VERA leaves this to its host."""
 
 import atexit
 import ctypes
@@ -14,11 +14,6 @@ _M_ARENA_MAX = -8  # From glibc's malloc.h.
 def favour_a_quick_run() -> None:
     gc.set_threshold(100_000)  # Imports and reading make many objects and little garbage.
     atexit.register(_skip_the_last_collection)
-
-
-def hide_pandas() -> None:
-    """Arrow imports it wherever it is installed, which takes a seventh of a whole search."""
-    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
 
 
 def _skip_the_last_collection() -> None:
