@@ -4,9 +4,9 @@ import pytest
 
 from tests.answering.test_tables import table
 from vera_retriever import Evidence
+from vera_retriever.answering.calendars import Calendar
 from vera_retriever.answering.checking import Checker
 from vera_retriever.answering.lookup import look_up
-from vera_retriever.answering.periods import Calendar
 from vera_retriever.answering.spots import spots_of
 from vera_retriever.evidence.tables import Table, TableRow
 

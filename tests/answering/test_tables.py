@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from vera_retriever import Evidence, VERAIndex
+from vera_retriever.answering.calendars import Calendar
 from vera_retriever.answering.lookup import look_up
-from vera_retriever.answering.periods import Calendar
 from vera_retriever.answering.spots import spots_of
 from vera_retriever.answering.totals import totals_of
 from vera_retriever.evidence.tables import Table, TableCell, TableRow

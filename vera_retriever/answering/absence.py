@@ -26,7 +26,7 @@ def absent_from(question: str, found: Findings) -> dict[str, list[str]]:
         if not (n.isupper() and n[: max(len(n) - 1, 2)] in initials and f"{n}'s" not in question)
     ]
     # A fiscal year may be shown only by its last day, in the next January or February.
-    ends = {date.year - 1 for date in dates_in(quoted) if date.month in (1, 2)}
+    ends = {date.year - 1 for date in dates_in(quoted) if date.is_early}
     years = [str(date.year) for date in dates_in(question) if date.named not in ends]
     absent = {}
     for document in dict.fromkeys(passage.document_id for passage in found.evidence):

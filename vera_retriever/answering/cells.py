@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import chain
 
 from vera_retriever.answering.dates import Date, dates_in
-from vera_retriever.answering.periods import months_in, quarters_in
 from vera_retriever.answering.spots import AROUND, PERIOD, Spot
 from vera_retriever.answering.wording import subject
+from vera_retriever.text.periods import months_in, quarters_in
 from vera_retriever.text.words import Terms
 
 ROW_NAMED, ENOUGH_WORDS = 0.76, 5
@@ -60,13 +60,8 @@ class Cells:
         # A second header among the rows holds no values.
         self._fit = {c: self._fit_of(c) for c in cells if c.text != c.header and self._is_named(c)}
         if not (self._asked & _SHARES or "%" in question):
-            # After a sum and under its date, a percentage is only its share of something.
-            sums = {
-                (c.rank, c.row, c.column + 1, *c.dates) for c in self._fit if c.value and not c.value.percent
-            }
-            shares = [c for c in self._fit if "%" in c.text and (c.rank, c.row, c.column, *c.dates) in sums]
-            shares = [c for c in shares if c.dates and not c.column_terms & self._asked - PERIOD]
-            self._fit = {cell: fit for cell, fit in self._fit.items() if cell not in shares}
+            for share in self._mere_shares():
+                del self._fit[share]
         self.ranked = sorted(self._fit, key=self._fit.__getitem__, reverse=True)
 
     def fits(self, date: Date | None) -> dict[Spot, float]:
@@ -110,6 +105,12 @@ class Cells:
             if len(found) > 1 and best in found and all(owns[c] - best.known for c in found if c is not best):
                 return found
         return []
+
+    def _mere_shares(self) -> list[Spot]:
+        """After a sum and under its date, a percentage is only its share of something."""
+        sums = {(c.rank, c.row, c.column + 1, *c.dates) for c in self._fit if c.value and not c.value.percent}
+        shares = (c for c in self._fit if "%" in c.text and (c.rank, c.row, c.column, *c.dates) in sums)
+        return [c for c in shares if c.dates and not c.column_terms & self._asked - PERIOD]
 
     def _fit_of(self, cell: Spot) -> float:
         """A part of "Revenue" is revenue too, and a word that nothing explains counts against a cell."""

@@ -6,11 +6,11 @@ from functools import cached_property
 
 from vera_retriever.answering.amounts import Amount, amounts_in, values_in
 from vera_retriever.answering.answer import Citation
+from vera_retriever.answering.calendars import Calendar
 from vera_retriever.answering.claims import bare, declines, split_claims
 from vera_retriever.answering.dates import dates_in, years_in
 from vera_retriever.answering.figures import Figure, Grounds, derive, find_figure, first_of
 from vera_retriever.answering.locating import Pages, locate
-from vera_retriever.answering.periods import Calendar
 from vera_retriever.answering.spots import Spot, Weights, spots_of
 from vera_retriever.answering.tracing import Tracer
 from vera_retriever.answering.wording import clause_around, compares, dates_of, is_negated, names_in, subject

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from vera_retriever.text.periods import FISCAL
+
 _MONTHS = "January February March April May June July August September October November December".split()
 _MONTH = rf"\b(?:{'|'.join(f'{m[:3]}(?:{m[3:]})?' for m in _MONTHS)}|Sept)\b\.?"
 _YEAR = (
@@ -15,7 +17,7 @@ _DATE = re.compile(
     rf"(?:\b{_DAY} (?:day of )?)?(?P<month>{_MONTH})(?: {_DAY}\b(?![.,]\d{{1,3}}\b))?(?<!May)"
     rf"|(?:\b{_DAY} )?(?P<may>\bMay)(?=,? \d)|{_YEAR}|(?<=\d{{4}}-)\d\d-\d\d\b|\b\d\d?/\d\d?/(?=\d{{4}})"
 )
-_FISCAL = re.compile(r"(?i)\b(?:fiscal(?: year)?|FY) ?\d+$")
+_FISCAL = re.compile(rf"(?i)\b{FISCAL}\d+$")
 
 
 class Date(NamedTuple):
@@ -27,6 +29,11 @@ class Date(NamedTuple):
     @property
     def name(self) -> int:
         return self.named or self.year
+
+    @property
+    def is_early(self) -> bool:
+        """A fiscal year that ends now may be named for the year before."""
+        return self.month in (1, 2)
 
     def order(self) -> tuple[int, int]:
         return self.year, self.month or 0

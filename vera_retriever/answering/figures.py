@@ -8,17 +8,18 @@ from itertools import permutations
 from vera_retriever.answering.amounts import Amount, is_negative, values_in
 from vera_retriever.answering.arithmetic import outcomes, written
 from vera_retriever.answering.dates import Date, agree, dates_in
-from vera_retriever.answering.periods import quarter_names, quarters_in
 from vera_retriever.answering.spots import Spot, Weights
 from vera_retriever.answering.wording import (
     clause_around,
     compares,
     dates_of,
+    makes_a_comparison,
     role_of,
     set_against,
     subject,
     words_of,
 )
+from vera_retriever.text.periods import quarter_names, quarters_in
 from vera_retriever.text.words import Terms
 
 CLEARLY_BETTER = 0.25
@@ -37,7 +38,6 @@ _CURRENCIES = {"usd": "$", "dollar": "$", "eur": "€", "euro": "€", "gbp": "�
 _TOTAL = subject("total")
 _RANGE = re.compile(r" ?(?:[-–]|to|and|or) ?\W?\d")
 _ROUGHLY = re.compile(r"(?i)(?:about|around|roughly|approximately|nearly|almost|some|~)\W*$")
-_COMPARISON = re.compile(r"\b(?:from|than|since|over|versus|vs|compared|against)\b")
 _CURRENCY = re.compile(r"([$€£¥₹]|USD|EUR|GBP)[\s(]*$")
 
 
@@ -176,7 +176,7 @@ def _objection(figure: Figure, spot: Spot, stated: Amount, spots: Sequence[Spot]
 
 def _is_for_the_compared_date(figure: Figure, clause: str) -> bool:
     """Unless the claim makes the comparison too, or is about another quarter of that year."""
-    if not (figure.dates and (dates := dates_in(clause))) or _COMPARISON.search(figure.claim):
+    if not (figure.dates and (dates := dates_in(clause))) or makes_a_comparison(figure.claim):
         return False
     names = subject(" ".join(map(quarter_names, quarters_in(clause)))) - subject("quarter Q")
     return bool(not names or names & figure.weights.keys()) and all(agree([d], dates) for d in figure.dates)

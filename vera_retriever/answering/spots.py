@@ -7,13 +7,14 @@ from functools import cached_property
 from itertools import pairwise, takewhile
 
 from vera_retriever.answering.amounts import Amount, amounts_in, is_negative, values_in
+from vera_retriever.answering.calendars import Calendar, Period
 from vera_retriever.answering.dates import Date, agree, dates_in
-from vera_retriever.answering.periods import Calendar, Period, quarter_names
 from vera_retriever.answering.scales import Labelled
 from vera_retriever.answering.totals import plain_sums, totals_of
 from vera_retriever.answering.wording import subject
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.evidence.tables import Table, TableCell, TableRow
+from vera_retriever.text.periods import quarter_names
 from vera_retriever.text.sentences import sentence_starts
 from vera_retriever.text.statements import without_asides
 from vera_retriever.text.words import Terms

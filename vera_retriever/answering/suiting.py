@@ -7,10 +7,10 @@ from vera_retriever.answering.amounts import values_in
 from vera_retriever.answering.arithmetic import DIFFERENCE
 from vera_retriever.answering.dates import dates_in
 from vera_retriever.answering.lookup import asks_for_a_sum
-from vera_retriever.answering.periods import months_in, quarters_in
 from vera_retriever.answering.spots import Spot
 from vera_retriever.answering.wording import names_an_extreme, subject
 from vera_retriever.text.numbering import leading_number
+from vera_retriever.text.periods import months_in, quarters_in
 from vera_retriever.text.words import Terms
 
 _A_CHANGE = r"(?i:increase|decrease|rose|rise|fell|grew|decline)"

@@ -8,6 +8,7 @@ from vera_retriever.answering.dates import Date, dates_in, without_dates
 from vera_retriever.text.keywords import keywords
 from vera_retriever.text.words import Terms, is_english, stems
 
+_AGAINST = "from|versus|vs|compared|against"
 _NOTE = re.compile(r"\((?:\d|[a-z]|notes? \d+)\)|\bFY\b|['’]s\b", re.IGNORECASE)
 _FRAME = stems(
     """according document report table amount value number figure company firm year fiscal period ended ending
@@ -16,7 +17,7 @@ _FRAME = stems(
 )
 _NAME = re.compile(r"(?<=[\w,;)] )[\"“'‘(]?([A-Z][\w&]*)|\b([^\W\d]{3,})['’]s\b")
 _CLAUSE_BREAK = re.compile(
-    r"[;,] |\b(?:and|but|while|whereas|versus|vs|compared|against|from|to|than)\b"
+    rf"[;,] |\b(?:and|but|while|whereas|{_AGAINST}|to|than)\b"
     r"(?! (?:\w+ ){0,2}(?:19|20)\d\d\b)"
 )
 _CLOSED = re.compile(
@@ -52,12 +53,11 @@ _EXTREME = re.compile(r"(?i)\b(?:highest|largest|greatest|biggest|lowest|smalles
 _BUT_FOR = re.compile(
     r"(?i)\b(?:(?:second|third|next)[ -]\w+st|other than|except|excluding|apart from|besides)\b"
 )
-_COMPARES = re.compile(
-    r"\W*(?:from|than|versus|vs|compared|against)\b|.*\b(?:previous|prior|earlier|before)\b"
-)
-_SETS_AGAINST = re.compile(r"\b(?:from|versus|vs\.?|compared (?:to|with)|against) \W{0,2}$")
+_COMPARES = re.compile(rf"\W*(?:{_AGAINST}|than)\b|.*\b(?:previous|prior|earlier|before)\b")
 _OPENING = re.compile(r"\W*(?:As (?:of|at)|At|In|For|During)\b[^,]*(?:, \d{4})?,")
-_ROLE = re.compile(r"(?i)\b(?:(from|compared (?:to|with))|(to|by)) (?:approximately |about )?[^\w\s]{0,2} ?$")
+_ROLE = re.compile(
+    rf"(?i)\b(?:({_AGAINST})(?:\.| to| with)?|(to|by)) (?:approximately |about )?[^\w\s]{{0,2}} ?$"
+)
 _NEGATION = re.compile(
     r"\b(?:not|no|never|neither|nor|none|nothing|cannot|without)\b|n['’]t\b", re.IGNORECASE
 )
@@ -109,12 +109,16 @@ def set_against(text: str, amount: Amount, values: Sequence[Amount]) -> str:
     later = (value for value in values if value.start > amount.start and value.percent == amount.percent)
     if not (other := next(later, None)) or dates_in(text[: other.start]):
         return ""
-    return clause_around(text, other) if _SETS_AGAINST.search(text[amount.end : other.start]) else ""
+    return clause_around(text, other) if role_of(text, other) == "from" else ""
 
 
 def compares(clause: str) -> bool:
     """Whether it gives what another number is set against, as in "from 88.1"."""
     return _COMPARES.match(clause) is not None
+
+
+def makes_a_comparison(text: str) -> bool:
+    return re.search(rf"\b(?:{_AGAINST}|than|since|over)\b", text) is not None
 
 
 def words_of(text: str, amount: Amount, values: Sequence[Amount]) -> Terms:

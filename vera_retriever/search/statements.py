@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from vera_retriever.pages import Page
 from vera_retriever.text.keywords import asks_why, keywords
+from vera_retriever.text.periods import lengths_in, quarters_in
 from vera_retriever.text.shorthand import in_their_words
 from vera_retriever.text.statements import without_asides
 from vera_retriever.text.words import Terms, names, stems
@@ -32,15 +33,6 @@ _SAME = {term: min(stems(words)) for words in _SYNONYMS for term in stems(words)
 _BRACKETS = re.compile(r"\(.*?\)")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _ASKS_AMOUNT = re.compile(r"\b(?:how much|what (?:was|were)|total|amount|quarter)\b", re.IGNORECASE)
-_ASKED_QUARTER = re.compile(r"(?:(first|second|third|fourth|1st|2nd|3rd|4th)[ -])?quarter", re.IGNORECASE)
-_QUARTER = re.compile(r"quarter|\bq[1-4]|(?:three|3) months|(?:1[234]|twelve|\w+teen) weeks", re.IGNORECASE)
-_YEAR_SO_FAR = {
-    ("fourth", "4th"): r"(?:twelve|12) months|(?:5[23]|fifty-\w+) weeks|years? ended",
-    ("third", "3rd"): r"(?:nine|9) months|(?:3[69]|40|thirty-\w+) weeks",
-    ("second", "2nd"): r"(?:six|6) months|(?:2[468]|twenty-\w+) weeks",
-    ("first", "1st"): "",
-}
-"""A quarter's statements say which it is by the longer period that stands beside it."""
 
 
 def lines_asked_for(
@@ -97,13 +89,13 @@ class _Lines:
 
 
 def _has_the_period(question: str, text: str) -> bool:
-    own = next(quarter for quarter, so_far in _YEAR_SO_FAR.items() if re.search(so_far, text, re.IGNORECASE))
-    years, quarters = set(map(int, _YEAR.findall(text))), _ASKED_QUARTER.findall(question)
-    if quarters and "fiscal" in question.lower():
+    years, lengths = set(map(int, _YEAR.findall(text))), lengths_in(text)
+    shorter = lengths_in(question) - {12}
+    if shorter and "fiscal" in question.lower():
         years |= {year + 1 for year in years}  # A quarter may end in the year before its fiscal year does.
-    return set(map(int, _YEAR.findall(question))) <= years and all(
-        _QUARTER.search(text) and asked.lower() in ("", *own) for asked in quarters
-    )
+    # A quarter's statements say which it is by the longer period that stands beside it.
+    is_the_quarter = quarters_in(question) <= {max(lengths, default=0) // 3}
+    return shorter <= lengths and is_the_quarter and set(map(int, _YEAR.findall(question))) <= years
 
 
 def _terms(text: str) -> Terms:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from vera_retriever.text.periods import ORDINALS
 from vera_retriever.text.words import stems
 
 _PLAINLY = {
@@ -52,7 +53,6 @@ _SAME, _PARTS = (
 )
 _PERIOD = re.compile(r"\b(?:FY|Q([1-4]))(?: ?FY)?[ '’]?((?:19|20)\d\d|\d\d)\b|\bQ([1-4])\b", re.IGNORECASE)
 _FISCAL = re.compile(r"\bfiscal (?:year )?(?=(?:19|20)\d\d\b)", re.IGNORECASE)
-_QUARTERS = ("first", "second", "third", "fourth")
 _DEFINED = re.compile(r"\((?:the |or )?[\"“]?([A-Z][A-Za-z&]{0,5}[A-Z])s?[\"”]?\)")
 _MINOR = frozenset("a an and for in of on the to &".split())
 
@@ -101,7 +101,7 @@ def _glossed(question: str, term: re.Pattern[str], gloss: str, keep: bool = True
 def _dated(period: re.Match[str]) -> str:
     quarter, year = period[1] or period[3], period[2] or ""
     year = f"20{year}" if len(year) == 2 else year
-    return f"{_QUARTERS[int(quarter) - 1]} quarter {year}".strip() if quarter else f"fiscal {year}"
+    return f"{ORDINALS[int(quarter) - 1]} quarter {year}".strip() if quarter else f"fiscal {year}"
 
 
 def _definitions(text: str) -> Iterator[tuple[str, str]]:

@@ -28,7 +28,14 @@ def chunks(clues: Clues) -> Columns:
         columns["dense_page_behind"] = behind(group_max(dense, clues.pool.page), 5)
     if clues.english:
         cross = np.array([LOWEST_LOGIT if chunk.cross is None else chunk.cross for chunk in chunks])
-        columns |= _from_logits(clues, best(cross, LOWEST_LOGIT))
+        logits = best(cross, LOWEST_LOGIT)
+        columns |= {
+            "cross_chunk_logit": logits,
+            "cross_chunk_behind": behind(logits, 15),
+            "cross_chunk_rank": closeness(logits, LOWEST_LOGIT),
+            "cross_chunk_paragraph_behind": behind(group_max(logits, clues.pool.paragraph), 15),
+            "cross_chunk_page_behind": behind(group_max(logits, clues.pool.page), 15),
+        }
     return columns
 
 
@@ -44,13 +51,3 @@ def _holders(clues: Clues) -> np.ndarray:
             for position, whole in on_page[document, page]:
                 holds[n, position] = text[:60] in whole or text[-60:] in whole
     return holds
-
-
-def _from_logits(clues: Clues, logits: np.ndarray) -> Columns:
-    return {
-        "cross_chunk_logit": logits,
-        "cross_chunk_behind": behind(logits, 15),
-        "cross_chunk_rank": closeness(logits, LOWEST_LOGIT),
-        "cross_chunk_paragraph_behind": behind(group_max(logits, clues.pool.paragraph), 15),
-        "cross_chunk_page_behind": behind(group_max(logits, clues.pool.page), 15),
-    }

@@ -6,32 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vera_retriever.answering.dates import Date, dates_in
+from vera_retriever.text.periods import FISCAL, QUARTERS, months_in, only, quarters_in
 
-_ORDINALS = "first|1st", "second|2nd", "third|3rd", "fourth|4th"
-_QUARTERS = [
-    re.compile(rf"\b(?:{words})[ -](?:fiscal )?quarter|\bQ{n}(?!\d)|\b{n}Q", re.IGNORECASE)
-    for n, words in enumerate(_ORDINALS, 1)
-]
-_LENGTHS = {
-    3: r"(?:three|3)[ -]months?|(?:1[234]|twelve|thirteen|fourteen)[ -]weeks?|quarter|\bQ[1-4]\b|\b[1-4]Q",
-    6: r"(?:six|6)[ -]months?|(?:2[4678]|twenty-\w+)[ -]weeks?|(?:first|second)[ -]half|half[ -]year",
-    9: r"(?:nine|9)[ -]months?|(?:3[69]|40|thirty-\w+)[ -]weeks?",
-    12: r"(?:twelve|12)[ -]months?|(?:5[23]|fifty-\w+)[ -]weeks?|years? end|full[ -]year",
-}
-_FISCAL_YEAR = re.compile(r"(?i)\b(?:fiscal(?: year)? |FY ?)((?:19|20)\d\d)\b")
-
-
-def quarters_in(text: str) -> set[int]:
-    return {n for n, pattern in enumerate(_QUARTERS, 1) if pattern.search(text)}
-
-
-def quarter_names(quarter: int) -> str:
-    return f"{_ORDINALS[quarter - 1].replace('|', ' ')} quarter Q{quarter}"
-
-
-def months_in(text: str) -> int | None:
-    """How long the period is, if the text names just one."""
-    return _only({n for n, words in _LENGTHS.items() if re.search(rf"(?i)(?<![\w,.])(?:{words})", text)})
+_FISCAL_YEAR = re.compile(rf"(?i)\b{FISCAL}((?:19|20)\d\d)\b")
 
 
 class Period(NamedTuple):
@@ -52,16 +29,13 @@ class Calendar:
     """How a document names its own quarter and year, going by its title and some of its text."""
 
     def __init__(self, title: str, text: str) -> None:
-        self._title, self._text = title, f"{title}\n{text}"
-        self._years = Counter(map(int, _FISCAL_YEAR.findall(self._text)))
-        counts = [len(pattern.findall(text)) for pattern in _QUARTERS]
-        self._most_named = counts.index(max(counts)) + 1 if 2 * max(counts) > sum(counts) else None
+        self._title, self._text = title, text
 
     def periods(self, headers: Sequence[str]) -> list[Period]:
         """Of a table's columns. The first header may speak for all, as "Years ended" does."""
         dates = [next((date for date in dates_in(header) if date.month), None) for header in headers]
         lengths = [months_in(header) or months_in(headers[0]) for header in headers]
-        named = [_only(quarters_in(header)) for header in headers]
+        named = [only(quarters_in(header)) for header in headers]
         if not (latest := max(filter(None, dates), key=Date.order, default=None)):
             return list(map(Period, lengths, named, strict=True))
         quarter = self._quarter(latest, {n for n, date in zip(lengths, dates, strict=True) if date == latest})
@@ -73,7 +47,7 @@ class Calendar:
         periods = []
         for date, months, own in zip(dates, lengths, named, strict=True):
             is_alike = date is not None and _is_about(latest.order()[1], date)
-            is_shifted = date is not None and is_alike and (ahead > 0 or _is_early(date))
+            is_shifted = date is not None and is_alike and (ahead > 0 or date.is_early)
             own = own or (quarter if is_alike and months == 3 else None)
             periods.append(Period(months, own, ahead * is_shifted))
         return periods
@@ -82,33 +56,29 @@ class Calendar:
         """That which ends at `latest`. The year so far, in the column beside it, says which it is."""
         if 3 not in lengths:
             return None
-        if so_far := _only({months // 3 for months in (6, 9) if months in lengths}):
+        if so_far := only({months // 3 for months in (6, 9) if months in lengths}):
             return so_far
-        likely = self._most_named
+        counts = {n: len(pattern.findall(self._text)) for n, pattern in QUARTERS.items()}
+        likely = only({n for n, count in counts.items() if 2 * count > sum(counts.values())})
         is_borne_out = likely and (_is_about(3 * likely, latest) or (likely == 4 and 12 in lengths))
-        return _only(quarters_in(self._title)) or (likely if is_borne_out else None)
+        return only(quarters_in(self._title)) or (likely if is_borne_out else None)
 
     def _quarters_year(self, quarter: int | None, latest: Date) -> int | None:
         """How far the last year that is named with `quarter` is ahead of the calendar's."""
         if not quarter:
             return None
-        pattern = rf"(?:{_QUARTERS[quarter - 1].pattern})(?: of)?(?: fiscal(?: year)?)? (?:FY ?)?(\d{{4}})\b"
-        named = {int(year) - latest.year for year in re.findall(pattern, self._text, re.IGNORECASE)}
-        return max(named & {-_is_early(latest), 0, 1}, default=None)
+        pattern = rf"(?i)(?:{QUARTERS[quarter].pattern})(?: of)? (?:{FISCAL})?(\d{{4}})\b"
+        named = {int(year) - latest.year for year in re.findall(pattern, f"{self._title}\n{self._text}")}
+        return max(named & {-latest.is_early, 0, 1}, default=None)
 
     def _is_named_for_its_start(self, latest: Date) -> bool:
         """Last year is named nearly as often as this one, and next year seldom."""
-        titled = set(map(int, _FISCAL_YEAR.findall(self._title)))
-        is_clear = self._years[latest.year - 1] >= max(4 * self._years[latest.year], 3)
-        return _is_early(latest) and (titled == {latest.year - 1} if titled else is_clear)
-
-
-def _only(numbers: set[int]) -> int | None:
-    return min(numbers) if len(numbers) == 1 else None
-
-
-def _is_early(date: Date) -> bool:
-    return date.month in (1, 2)
+        if not latest.is_early:
+            return False
+        if titled := set(map(int, _FISCAL_YEAR.findall(self._title))):
+            return titled == {latest.year - 1}
+        years = Counter(map(int, _FISCAL_YEAR.findall(self._text)))
+        return years[latest.year - 1] >= max(4 * years[latest.year], 3)
 
 
 def _is_about(month: int, date: Date) -> bool:
