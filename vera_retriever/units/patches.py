@@ -20,9 +20,10 @@ class PatchWeights:
 
 def overlaps(boxes: Sequence[Box], patches: np.ndarray) -> np.ndarray:
     """(boxes, patches): the area that each box shares with each patch."""
-    corners = np.array(boxes, dtype=np.float64).reshape(-1, 1, 4)
-    sides = np.minimum(corners[..., 2:], patches[:, 2:]) - np.maximum(corners[..., :2], patches[:, :2])
-    return sides.clip(min=0).prod(axis=-1)
+    corners: np.ndarray = np.array(boxes, dtype=np.float64).reshape(-1, 1, 4)
+    # Named apart, since mypy takes minutes over the difference of two such calls.
+    near, far = np.maximum(corners[..., :2], patches[:, :2]), np.minimum(corners[..., 2:], patches[:, 2:])
+    return (far - near).clip(min=0).prod(axis=-1)
 
 
 def share_out(boxes: Sequence[Box], attention: PatchWeights) -> np.ndarray:
