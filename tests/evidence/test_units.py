@@ -59,6 +59,7 @@ def test_chinese_sentences_join_across_rows_without_spaces():
         ("The cross-", "ing is short.", "The crossing is short."),
         ("A state-of-the-", "art ferry.", "A state-of-the-art ferry."),
         ("A long and long-", "lived ferry.", "A long and long-lived ferry."),
+        ("We agree on the agree-", "ment.", "We agree on the agreement."),
         ("The anti-", "Viking wall.", "The anti-Viking wall."),
     ],
 )

@@ -13,6 +13,7 @@ from vera_retriever.text.sentences import ends_sentence
 AMOUNT = re.compile(r"\d[.,]\d|\d\s?%|\b(?!(?:19|20)\d\d\b)\d{3,}\b|[\s|]\d{1,2}[\s|]*$")
 """A number that is data, unlike the years and dates of column headers."""
 _WORD = re.compile(r"[\w-]+")
+_ENDING = re.compile(r"(?:ment|ing|ed|e?r|or|ly|ness|able|al|ance|ence|ful|ity|ive|(?:a?t)?ion|ship|fore)s?")
 FULL_ROW_BYTES = 45
 """A row this long that stops mid-sentence was cut by the margin, rather than being a label or list item."""
 INTERRUPTIONS = 4
@@ -159,5 +160,6 @@ def _flow(text: str, following: str, vocabulary: set[str]) -> tuple[str, str]:
         return text, ""
     left, right = _WORD.findall(text[-60:-1])[-1].lower(), _WORD.findall(following)[0].lower()
     # The second half is always in the vocabulary, as the start of its row; the first is only if it is a word.
-    compound = "-" in left or f"{left}-{right}" in vocabulary or (len(left) > 3 and left in vocabulary)
+    are_words = len(left) > 3 and left in vocabulary and not _ENDING.fullmatch(right)
+    compound = "-" in left or f"{left}-{right}" in vocabulary or are_words
     return (text if compound and left + right not in vocabulary else text[:-1]), ""
