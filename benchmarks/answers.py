@@ -37,7 +37,7 @@ class Checks:
             self.index.add(data / "documents" / name, metadata={"name": name})
         self.text = cache(self._text)
         self.questions = shuffled(
-            filter(self._is_short if data.name == "ohr" else self._needs_no_sum, questions)
+            filter(self._needs_no_sum if data.name == "tatqa" else self._is_short, questions)
         )
 
     def right(self, question):
@@ -104,7 +104,7 @@ class Checks:
         return near[zlib.crc32(question["id"].encode()) % len(near)].text if near else None
 
     def _is_short(self, question):
-        return len(question["answers"][0].split()) <= 4
+        return any(len(answer.split()) <= 4 for answer in question["answers"][:1])
 
     def _needs_no_sum(self, question):
         """By the labelled rows and sentences: a sum or a count may stand elsewhere by chance."""

@@ -11,7 +11,7 @@ from vera_retriever.evidence.marks import FROM_A_PICTURE, UNSUPPORTED
 from vera_retriever.evidence.results import Evidence, Results
 
 NOT_FOUND = "The documents do not say."
-ONLY_PICTURED = "The evidence is a picture, and its words do not hold this."
+ONLY_PICTURED = "The evidence is a picture, and its words alone do not show this."
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ VAGUE = (
 )
 """Words that ask for a number without saying which."""
 
+_OWNER = re.compile(r"\b((?:[A-Z&][\w.,]* ){0,5}[\w.]+)['’]s\b")
 _PER = subject("per")
 _QUALIFIERS = _PER | subject("before after excluding adjusted")
 """With one of these, a row is another figure than the question's."""
@@ -51,7 +52,7 @@ class Cells:
         """`document` is the title and file name."""
         self._asked, self._named = subject(question), named
         # "Acme's interest expense" is no nearer to "Acme Capital interest expense" for naming the firm.
-        owners = subject(" ".join(re.findall(r"\b(\w+)['’]s\b", question))) & subject(document)
+        owners = subject(" ".join(_OWNER.findall(question))) & subject(document)
         self._weights = dict.fromkeys(self._asked - owners, 1.0)
         self._months, self._quarters = months_in(question), quarters_in(question)
         # With no word on its length, a year is the whole of it.

@@ -60,8 +60,16 @@ def extract(checker: Checker, reader: Reader) -> Citation | Evidence | None:
     best = checker.spots[0]
     if best.cell and cells and spot.evidence.score < BESIDE_A_TABLE * best.evidence.score:
         return None
+    if _best_says_more(checker, spot):
+        return None
     is_near_best = spot.evidence.score >= STANDS_IN_FROM * best.evidence.score
     return _in_its_words(reading, checker, spot, start, end) or (spot.evidence if is_near_best else None)
+
+
+def _best_says_more(checker: Checker, spot: Spot) -> bool:
+    """Whether a sentence or row of the best passage has all that `spot` has of the question, and more."""
+    asked = subject(checker.question)
+    return spot.rank > 0 and any(asked & spot.known < asked & s.known for s in checker.spots if s.rank == 0)
 
 
 def _in_its_words(reading: Reading, checker: Checker, spot: Spot, start: int, end: int) -> Citation | None:

@@ -1,7 +1,6 @@
 """Answers on this machine. Each kind of question goes to what does it best, and nothing unchecked is said."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -9,10 +8,12 @@ from typing import TYPE_CHECKING
 from vera_retriever.answering.answer import ONLY_PICTURED, Citation, with_marks
 from vera_retriever.answering.base import Draft, Pieces, Task
 from vera_retriever.answering.checking import Checker
+from vera_retriever.answering.entries import look_up_words
 from vera_retriever.answering.extracting import extract
 from vera_retriever.answering.history import History, whole_question
 from vera_retriever.answering.locating import is_picture
 from vera_retriever.answering.lookup import NoColumn, look_up
+from vera_retriever.answering.pictured import as_pictured, is_sure
 from vera_retriever.answering.spots import Looked
 from vera_retriever.answering.wording import (
     asks_for_steps,
@@ -84,7 +85,7 @@ class LocalAnswerer:
         if asks_two_things(task.question) or asks_for_steps(task.question):
             said = None
         elif asks_yes_or_no(task.question):
-            said = self._yes_or_no(task)
+            said = _entry(task.checker) or self._yes_or_no(task)
         else:
             said = self._cells_or_words(task.checker)
         if isinstance(said, NoColumn):
@@ -101,6 +102,8 @@ class LocalAnswerer:
         in_tables = partial(look_up, question, checker.spots, checker.document)
         if isinstance(looked := in_tables(FOUND_FIRST), NoColumn):
             return looked
+        if not looked and (entry := _entry(checker)):
+            return entry
         # The reader would repeat whichever of two opposites it sees.
         read = None if looked or opposites_in(question) else extract(checker, self._models.reader)
         if not isinstance(read, Citation) and isinstance(late := looked or in_tables(FOUND_AT_ALL), Looked):
@@ -122,6 +125,13 @@ class LocalAnswerer:
         return Writer(self._models.settings, self._models.contexts)
 
 
+def _entry(checker: Checker) -> Citation | Evidence | None:
+    least = FOUND_FIRST * max(passage.score for passage in checker.evidence)
+    tables = {spot.rank for spot in checker.spots if spot.evidence.score >= least}
+    found = look_up_words(checker.question, [s for s in checker.spots if s.rank in tables], checker.document)
+    return checker.at(found.text, found.cells, reason=found.reason) if isinstance(found, Looked) else found
+
+
 def _written(reply: Reply, task: Task, draft: Draft) -> Pieces:
     text = "".join(takewhile(lambda _: not draft.abandoned.is_set(), reply))
     if draft.abandoned.is_set():
@@ -129,8 +139,7 @@ def _written(reply: Reply, task: Task, draft: Draft) -> Pieces:
     draft.thoughts = reply.thoughts
     citations = task.checker.cite_all(text)
     if _is_pictured(task):
-        # A bar's height or a photograph's subject is in no words that a check could find.
-        citations = [c if c.supported else replace(c, reason=ONLY_PICTURED) for c in citations]
+        citations = [as_pictured(citation, task) for citation in citations if is_sure(reply.chances)]
     if citations and all(c.supported or c.reason == ONLY_PICTURED for c in citations):
         draft.citations, draft.truncated = citations, reply.truncated
         yield with_marks(text, citations)

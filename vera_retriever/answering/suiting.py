@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from vera_retriever.answering.amounts import values_in
 from vera_retriever.answering.arithmetic import DIFFERENCE
+from vera_retriever.answering.cells import VAGUE
 from vera_retriever.answering.dates import dates_in
 from vera_retriever.answering.lookup import asks_for_a_sum
 from vera_retriever.answering.spots import Spot
@@ -41,6 +42,13 @@ def _is_a_clause_number(number: str, sentence: str) -> bool:
     own = leading_number(sentence)
     is_own = own and "." in number and own.label.rstrip(".") == number
     return bool(is_own or re.search(rf"(?i){_PART} {re.escape(number)}(?!\.?\d)", sentence))
+
+
+def _has_another_name(question: str, number: str, sentence: str) -> bool:
+    """As "a termination fee of $2 billion" has, for a question about the price."""
+    named = re.search(rf"\b([a-z]+ [a-z]+) of (?:approximately |about )?\W?{re.escape(number)}", sentence)
+    name = subject(named[1]) - VAGUE if named else frozenset()
+    return len(name) == 2 and name.isdisjoint(subject(question))
 
 
 def _is_for_something_else(question: str, words: str, spot: Spot) -> bool:
@@ -95,6 +103,8 @@ def can_answer(question: str, words: str, spot: Spot) -> bool:
     if _is_for_something_else(question, amounts[0].text, spot):
         return False
     if _is_a_clause_number(amounts[0].text, sentence) and not _ASKS_CLAUSE.search(question):
+        return False
+    if _has_another_name(question, amounts[0].text, sentence):
         return False
     repeats = bool(subject(words)) and subject(words) <= subject(question)
     in_turn = "respectively" in sentence or len(dates_in(sentence)) == len(amounts)

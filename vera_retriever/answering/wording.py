@@ -10,6 +10,7 @@ from vera_retriever.text.words import Terms, is_english, stems
 
 _AGAINST = "from|versus|vs|compared|against"
 _NOTE = re.compile(r"\((?:\d|[a-z]|notes? \d+)\)|\bFY\b|['’]s\b", re.IGNORECASE)
+_INNER_WORD = re.compile(r"-(?:in|of|for|to|on|at|by|and)(?:-the)?-")
 _FRAME = stems(
     """according document report table amount value number figure company firm year fiscal period ended ending
     end during calculate compared comparing respective respectively between given stated mentioned specified
@@ -65,7 +66,8 @@ _NEGATION = re.compile(
 
 def subject(text: str) -> Terms:
     """The stems that say what `text` is about, without its years."""
-    return stems(keywords(_NOTE.sub(" ", without_dates(text)) + " year")) - _FRAME
+    words = _NOTE.sub(" ", without_dates(text))
+    return stems(keywords(_INNER_WORD.sub(" ", words) + " year")) - _FRAME
 
 
 def names_in(text: str) -> list[str]:

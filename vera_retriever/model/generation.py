@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+import numpy as np
+
 from vera_retriever.model.tokens import Context, Head, Segment
 from vera_retriever.model.vlm import Reading, VisionLanguageModel
 
@@ -30,6 +32,11 @@ def decode_greedily(
         segments, context = [Segment.in_sequence([token])], reading.context
 
 
+def _best_chance(reading: Reading) -> float:
+    assert reading.logits is not None
+    return float(1 / np.exp(reading.logits - reading.logits.max()).sum())
+
+
 class Reply:
     """Iterate for the answer's text as it is written; `thoughts` is set before the first piece."""
 
@@ -46,6 +53,8 @@ class Reply:
         self.thoughts = ""
         self.truncated = False
         """Set at the end, if the tokens ran out before the model stopped."""
+        self.chances: list[tuple[str, float]] = []
+        """Each token of the answer so far, and the chance that the model gave it."""
         self._model = model
         self._masked = masked
         self._pieces = self._write(segments, context, max_tokens, max_thinking_tokens)
@@ -59,12 +68,13 @@ class Reply:
         if self._model.thinks:
             segments, context = self._think(segments, context, max_thinking_tokens)
         ids, sent, text = [], 0, ""
-        for token, _ in islice(
+        for token, reading in islice(
             decode_greedily(self._model, segments, context, masked=self._masked), max_tokens
         ):
             if token in self._model.stop_tokens:
                 break
             ids.append(token)
+            self.chances.append((self._model.prompter.decode([token]), _best_chance(reading)))
             text = self._without_markup(ids)
             # Hold back what the next token may yet change: half a character, or the start of a tag.
             settled = re.sub(r"\s*(<[^>\s]{0,16}|\ufffd+)$", "", text)

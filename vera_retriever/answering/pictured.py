@@ -1,0 +1,31 @@
+"""What to believe of an answer that the vision model read from a picture."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vera_retriever.answering.amounts import amounts_in, values_in
+from vera_retriever.answering.answer import ONLY_PICTURED, Citation
+from vera_retriever.answering.base import Task
+
+SURE = 0.85
+"""The chance that the model must give to each token. Below it, most readings of a chart are wrong."""
+SHORT = 4
+"""Words. A longer answer can be put in many ways, so only its numbers must be sure."""
+
+
+def is_sure(chances: Sequence[tuple[str, float]]) -> bool:
+    counts = str.isalnum if len("".join(token for token, _ in chances).split()) <= SHORT else str.isdigit
+    return all(chance >= SURE for token, chance in chances if any(map(counts, token)))
+
+
+def as_pictured(citation: Citation, task: Task) -> Citation:
+    """Marked as unchecked where the check can neither bear it out nor rule it out."""
+    if citation.supported:
+        # A chart's words hold all its numbers, and do not say which bar each belongs to.
+        is_open = bool(amounts_in(citation.text))
+    else:
+        # A bar's height is in no words, but a number that is printed there and fails was misread.
+        shown = [task.pages[e.document_id, e.page].text for e in task.fitting[:1]]
+        printed = amounts_in(" ".join([*shown, *(passage.in_context for passage in task.fitting)]))
+        is_open = {a.value for a in printed}.isdisjoint(a.value for a in values_in(citation.text))
+    return replace(citation, supported=False, reason=ONLY_PICTURED) if is_open else citation
