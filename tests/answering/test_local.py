@@ -86,7 +86,7 @@ def test_a_summary_quotes_every_section(accounts):
 
 def test_a_written_answer_that_is_cut_off_says_so(accounts):
     short = VERAIndex(accounts.path, attention=False, reader=None, max_answer_tokens=2)
-    answer = short.ask("Which party may end the lease?")
+    answer = short.ask("Who manages the dock?")
     assert answer.truncated and answer.text.endswith(CUT_OFF)
 
 

@@ -147,6 +147,11 @@ def test_a_page_is_also_known_by_the_number_printed_on_it():
         ("tax rate 2024", True),
         ("Who directed Die Hard?", True),
         ("Wie hoch ist die Steuer?", False),
+        ("Wann begann Frankreich damit?", False),
+        ("Was versteht man unter Umsatz?", False),
+        ("¿Cuántos empleados tiene?", False),
+        ("Quel taux s'applique ?", False),
+        ("What did Wen Jiabao say about the UM campus?", True),
         ("税率是多少", False),
     ],
 )

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from vera_retriever.answering.answer import ONLY_PICTURED, Citation, with_marks
 from vera_retriever.answering.base import Draft, Pieces, Task
+from vera_retriever.answering.believing import as_pictured, is_sure
 from vera_retriever.answering.checking import Checker
 from vera_retriever.answering.entries import look_up_words
 from vera_retriever.answering.extracting import extract
 from vera_retriever.answering.history import History, whole_question
 from vera_retriever.answering.locating import is_picture
 from vera_retriever.answering.lookup import NoColumn, look_up
-from vera_retriever.answering.pictured import as_pictured, is_sure
 from vera_retriever.answering.spots import Looked
 from vera_retriever.answering.wording import (
     asks_for_steps,
@@ -71,13 +71,33 @@ class LocalAnswerer:
             return self._picked(task, draft)
         else:
             views = []
-        return _written(self._writer.reply(views, task.question, _texts(task)), task, draft)
+        return self._written(self._writer.reply(views, task.question, _texts(task)), task, draft)
+
+    @property
+    def _has_own_model(self) -> bool:
+        """One that the user chose is likely to be better than the default."""
+        return self._models.settings.model != Settings().model
 
     def _reads(self, question: str) -> bool:
-        """The reader knows only English, and a vision model that the user chose is likely to be better."""
+        """The reader knows only English."""
         settings = self._models.settings
-        wanted = settings.model == Settings().model or "reader" in settings.model_fields_set
+        wanted = not self._has_own_model or "reader" in settings.model_fields_set
         return bool(settings.reader) and wanted and is_english(question)
+
+    def _written(self, reply: Reply, task: Task, draft: Draft) -> Pieces:
+        text = "".join(takewhile(lambda _: not draft.abandoned.is_set(), reply))
+        if draft.abandoned.is_set():
+            return
+        draft.thoughts, is_pictured = reply.thoughts, _is_pictured(task)
+        is_believed = self._on_pages or is_sure(reply.chances, may_be_long=is_pictured or self._has_own_model)
+        citations = task.checker.cite_all(text) if is_believed else []
+        if is_pictured:
+            citations = [as_pictured(citation, task) for citation in citations]
+        if citations and all(c.supported or c.reason == ONLY_PICTURED for c in citations):
+            draft.citations, draft.truncated = citations, reply.truncated
+            yield with_marks(text, citations)
+        else:
+            yield from _passage_instead(task, draft)
 
     def _picked(self, task: Task, draft: Draft) -> Pieces:
         """An answer that is chosen rather than written: yes or no, a cell, or the evidence's own words."""
@@ -130,21 +150,6 @@ def _entry(checker: Checker) -> Citation | Evidence | None:
     tables = {spot.rank for spot in checker.spots if spot.evidence.score >= least}
     found = look_up_words(checker.question, [s for s in checker.spots if s.rank in tables], checker.document)
     return checker.at(found.text, found.cells, reason=found.reason) if isinstance(found, Looked) else found
-
-
-def _written(reply: Reply, task: Task, draft: Draft) -> Pieces:
-    text = "".join(takewhile(lambda _: not draft.abandoned.is_set(), reply))
-    if draft.abandoned.is_set():
-        return
-    draft.thoughts = reply.thoughts
-    citations = task.checker.cite_all(text)
-    if _is_pictured(task):
-        citations = [as_pictured(citation, task) for citation in citations if is_sure(reply.chances)]
-    if citations and all(c.supported or c.reason == ONLY_PICTURED for c in citations):
-        draft.citations, draft.truncated = citations, reply.truncated
-        yield with_marks(text, citations)
-    else:
-        yield from _passage_instead(task, draft)
 
 
 def _passage_instead(task: Task, draft: Draft, likeliest: Evidence | None = None) -> Pieces:

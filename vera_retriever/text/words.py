@@ -16,8 +16,16 @@ _TOKEN = re.compile(f"[{UNSPACED}](?<=\\w)|\\d+(?:[.,]\\d+)*|[^\\W\\d{UNSPACED}]
 ASKING = frozenset("what which who whom whose when where why how do does did they many much".split())
 _ENGLISH = frozenset("the of and to is are was were for with that by what which how".split())
 _FOREIGN = frozenset(
-    "der die das und ist von wie welche wurde le les des est et du une el los las que del por para "
-    "di che della não uma het een och är się nie ve bir yang".split()
+    "der die das und ist von wie wurde le les des est et du une el los las que del por para "
+    "di che della não uma het een och är się nie ve bir yang im zu zum zur ein eine einer einem einen sich "
+    "als nicht mit auf für bei nach aus dem sind wird wurden gibt man kann um unter gegen über durch oder "
+    "dans pour aux sont il una foi são zijn".split()
+)
+_FOREIGN_ASKING = frozenset(
+    "wann wer wem wen wo warum wieso wovon wofür welche welcher welches welchen welchem wieviel viele "
+    "quel quelle quels quelles qui quand combien pourquoi où qué cuál cuáles cuándo cuánto cuánta cuántos "
+    "cuántas quién dónde cómo quale quali quanto quanti quante perché qual quais quando quem quantos onde "
+    "welke hoeveel wanneer waarom".split()
 )
 
 
@@ -64,5 +72,5 @@ def is_english(text: str) -> bool:
     words = [word for word in _tokens(text) if word.isalpha()]
     latin = sum(word.isascii() for word in words) >= 0.7 * len(words)
     # One such word may be a name, as in Los Angeles.
-    foreign = sum(word in _FOREIGN for word in words)
+    foreign = sum(2 if word in _FOREIGN_ASKING else word in _FOREIGN for word in words)
     return latin and (foreign < 2 or foreign <= sum(word in _ENGLISH or word in ASKING for word in words))

@@ -1,11 +1,11 @@
-"""Answers that are read from a chart."""
+"""Answers that the vision model writes: from a chart, or in another language."""
 
 import pytest
 from matplotlib.figure import Figure
 
 from vera_retriever import VERAIndex
 from vera_retriever.answering.answer import FROM_A_PICTURE
-from vera_retriever.answering.pictured import is_sure
+from vera_retriever.answering.believing import is_sure
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,25 @@ from vera_retriever.answering.pictured import is_sure
     ],
 )
 def test_a_short_answer_must_be_sure_and_of_a_long_one_its_numbers(chances, expected):
-    assert is_sure(chances) == expected
+    assert is_sure(chances, may_be_long=True) == expected
+
+
+def test_every_word_counts_where_the_answer_must_be_short_and_so_does_part_of_a_character():
+    assert not is_sure([(" It", 0.2), *[(" rose", 0.9)] * 5], may_be_long=False)
+    assert not is_sure([("\ufffd", 0.2), ("\ufffd", 0.9)], may_be_long=False)
+
+
+@pytest.mark.model
+def test_in_another_language_words_of_the_evidence_are_not_an_answer_for_that_alone():
+    text = (
+        "Die Werft wurde 1921 von Ingrid Solheim gegründet. Im Vergleich zum Vorjahr sank der Umsatz, weil "
+        "die Lotsen streikten und ein Schleusentor brach. Das Ziel der Werft ist der Bau leiser Fähren."
+    )
+    with VERAIndex(attention=False, max_answer_tokens=24) as index:
+        index.add_text(text, source="werft.txt")
+        assert index.ask("Wann wurde die Werft gegründet?").text.startswith("1921")
+        assert "Lotsen" in index.ask("Warum sank im Vergleich zum Vorjahr der Umsatz?").text
+        assert "Fähren" in index.ask("Was ist das Ziel der Werft?").text
 
 
 @pytest.mark.model

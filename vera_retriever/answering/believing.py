@@ -1,5 +1,6 @@
-"""What to believe of an answer that the vision model read from a picture."""
+"""What to believe of what the vision model writes. Words that are in the evidence may still be no answer."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,14 +9,16 @@ from vera_retriever.answering.answer import ONLY_PICTURED, Citation
 from vera_retriever.answering.base import Task
 
 SURE = 0.85
-"""The chance that the model must give to each token. Below it, most readings of a chart are wrong."""
+"""The chance that the model must give to each token. Below it, most of a small model's answers are wrong."""
 SHORT = 4
 """Words. A longer answer can be put in many ways, so only its numbers must be sure."""
 
 
-def is_sure(chances: Sequence[tuple[str, float]]) -> bool:
-    counts = str.isalnum if len("".join(token for token, _ in chances).split()) <= SHORT else str.isdigit
-    return all(chance >= SURE for token, chance in chances if any(map(counts, token)))
+def is_sure(chances: Sequence[tuple[str, float]], may_be_long: bool) -> bool:
+    is_long = may_be_long and len("".join(token for token, _ in chances).split()) > SHORT
+    # A token may be part of a character.
+    counted = r"\d" if is_long else r"[\w\ufffd]"
+    return all(chance >= SURE for token, chance in chances if re.search(counted, token))
 
 
 def as_pictured(citation: Citation, task: Task) -> Citation:
