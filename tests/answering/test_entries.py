@@ -16,6 +16,7 @@ HANDBOOK = """# Tern Software handbook
 | Ben Cole | Chief Financial Officer | Leeds | Ada Brook | 12 June 2017 |
 | Cara Dunn | Head of Sales | Dublin | Ada Brook | 1 May 2019 |
 | Dev Eyre | Sales Engineer | Lisbon | Cara Dunn | 9 January 2021 |
+| Eli Frost | Accountant | Porto | Gil Hart | 22 August 2022 |
 
 ## Plans
 
@@ -33,6 +34,7 @@ HANDBOOK = """# Tern Software handbook
 |---|---|
 | Warranty | 3 years on site |
 | Battery warranty | 12 months |
+| Weight (without battery) | 1.2 kg |
 """
 
 
@@ -73,8 +75,27 @@ def test_the_entry_is_where_its_row_and_column_meet(handbook, question, text):
         "Who does Cara Dunn manage?",
         "What is the log retention?",
         "Who provides the warranty?",
+        "What is the office of Cara Dunn's manager?",
+        "Who does Dev Eyre manage?",
+        "How many names are in Dublin?",
+        "When is single sign-on available in Team Plus?",
+        "Does Team Plus include single sign-on and an audit log?",
+        "What is Gil Hart's role?",
+        "Who is Gil Hart's manager?",
+        "Who is Dev Eyre's manager's manager?",
+        "What is the weight with the battery?",
     ],
 )
 def test_an_entry_that_is_empty_or_one_of_several_is_not_guessed(handbook, question):
     answer = handbook.ask(question)
     assert answer.verbatim or not answer.found
+
+
+def test_a_key_that_comes_again_far_down_a_sheet_has_no_one_answer(tmp_path):
+    rows = [f"ORD-{n},Firm {n},Shipped" for n in range(100, 900)]
+    rows[20], rows[700] = "ORD-77,Petrel,Pending", "ORD-77,Petrel,Returned"
+    (tmp_path / "orders.csv").write_text("\n".join(["Order,Customer,Status", *rows]))
+    with VERAIndex(attention=False) as index:
+        index.add(tmp_path / "orders.csv")
+        assert index.ask("What is the status of ORD-77?").verbatim
+        assert index.ask("What is the status of ORD-500?").text == "Shipped"

@@ -36,7 +36,7 @@ VAGUE = (
 """Words that ask for a number without saying which."""
 
 _OWNER = re.compile(r"\b((?:[A-Z&][\w.,]* ){0,5}[\w.]+)['’]s\b")
-_PER = subject("per")
+_PER, _WITHOUT = subject("per"), subject("without")
 _QUALIFIERS = _PER | subject("before after excluding adjusted")
 """With one of these, a row is another figure than the question's."""
 _PAID, _RECEIVED = subject("pay paid spend spent incur"), subject("receive earn")
@@ -143,6 +143,7 @@ class Cells:
             return False
         is_cents = cell.value and cell.value.decimals > 1
         qualifiers = name & _QUALIFIERS | (cell.group_terms & _PER if is_cents else frozenset())
+        qualifiers |= cell.row_terms & _WITHOUT
         if qualifiers - self._asked or self._goes_the_other_way(cell) or self._is_for_another_period(cell):
             return False
         if name:

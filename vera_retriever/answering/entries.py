@@ -6,18 +6,24 @@ from itertools import groupby
 from typing import NamedTuple
 
 from vera_retriever.answering.dates import dates_in
+from vera_retriever.answering.locating import Pages
 from vera_retriever.answering.spots import Looked, Spot
 from vera_retriever.answering.wording import asks_yes_or_no, leaves_out, subject
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.text.statements import without_asides
 from vera_retriever.text.words import Terms
 
-LONGEST_ENTRY = 200
+LONGEST_ENTRY, LONGEST_FIELD = 200, 60
+"""Characters. A row of short fields is a record, whose columns a reader mixes up."""
 
-_IDLE = subject("long large big size happen mean use work get come offer include support available allow")
+_IDLE = subject("long large big size happen mean use work get come")
 """Words that ask for an entry without saying which."""
-_ASKS_THING = re.compile(r"(?i)^(?!.*\b(?:who|whom|whose|when|where|why|how (?:do|does|is|are|can))\b)")
+_HAVING = subject("offer include support available allow")
+_PLAIN_HEADER = subject("name date value specification description detail meaning definition function")
 _PEOPLE = subject("name person employee staff member director officer")
+_PLACES = subject("place location office city country address room site")
+_ASKS_AMOUNT = re.compile(r"(?i)\bhow (?:many|much|long|large|big)\b|\bwhat size\b")
+_ASKS_NO_ENTRY = re.compile(r"(?i)\bwhy\b|\b(?:how|who|whom) (?:do|does|did|can)\b|\bhow (?:is|are)\b")
 _PRESENT = "supported|included|available|allowed"
 _VERDICTS = {
     "Yes.": re.compile(rf"(?i)yes|true|[✓✔☑✅]|{_PRESENT}"),
@@ -33,54 +39,91 @@ class _Entry(NamedTuple):
     fit: tuple[int, ...]
 
 
-def look_up_words(question: str, spots: Sequence[Spot], document: str) -> Looked | Evidence | None:
-    """The entry; or its passage, if it is empty or one of several, where a reader would guess."""
-    if leaves_out(question) or dates_in(question):
-        return None
-    cells = sorted((spot for spot in spots if spot.cell), key=lambda cell: (cell.rank, cell.row))
-    rows = (list(row) for _, row in groupby(cells, lambda cell: (cell.rank, cell.row)))
-    entries = [entry for row in rows for entry in _entries(question, row, subject(document))]
+def look_up_words(
+    question: str, spots: Sequence[Spot], document: str, pages: Pages
+) -> Looked | Evidence | None:
+    """The entry; or the passage, where a row is named and a reader would only guess at the rest."""
+    cells = sorted((spot for spot in spots if spot.cell), key=lambda cell: cell.row_key)
+    rows = [list(row) for _, row in groupby(cells, lambda cell: cell.row_key)]
+    keyed = [(key, row) for row in rows for key in row if _is_named(key, question)]
+    entries = [entry for key, row in keyed for entry in _entries(question, key, row, subject(document))]
     if not entries:
-        return None
+        return next((key.evidence for key, row in keyed if key.rank == 0 and _is_a_record(row)), None)
     key, cell, fit = max(entries, key=lambda entry: entry.fit)
     rivals = {entry.cell and entry.cell.text for entry in entries if entry.fit == fit}
-    if cell is None or len(rivals) > 1 or _goes_both_ways(question, key, cell, cells):
+    if cell is None or len(rivals | _in_other_rows(key, cell, pages)) > 1:
         return key.evidence
-    if asks_yes_or_no(question):
-        verdict = next((word for word, said in _VERDICTS.items() if said.fullmatch(cell.text.strip())), None)
-        return Looked(verdict, [cell], f'It is "{cell.text}".') if verdict else None
     # A number needs its date and units, which `look_up` sees to.
     if (cell.value and cell.column) or len(cell.text) > LONGEST_ENTRY:
         return None
-    return Looked(" ".join(cell.text.split()), [cell])
+    return _as_answer(question, cell) or key.evidence
 
 
-def _entries(question: str, row: Sequence[Spot], known: Terms) -> Iterator[_Entry]:
-    """Each pair of a cell and another column that accounts for all of the question."""
-    asked, table = subject(question), row[0].evidence.table
-    assert table
-    known = known.union(row[0].around, *(subject(cell.text) for cell in row))
-    for key in row:
-        if not (name := _name(key.text)) or not name <= asked:
+def _is_named(cell: Spot, question: str) -> bool:
+    name = subject(without_asides(cell.text))
+    has_its_signs = all(signed in question for signed in re.findall(r"\w[#+]+", cell.text))  # C++ is not C.
+    return bool(name) and name <= subject(question) and has_its_signs
+
+
+def _is_a_record(row: Sequence[Spot]) -> bool:
+    worded = [cell for cell in row[1:] if not cell.value]
+    return len(worded) >= max(2, len(row) / 2) and all(len(cell.text) <= LONGEST_FIELD for cell in row)
+
+
+def _entries(question: str, key: Spot, row: Sequence[Spot], known: Terms) -> Iterator[_Entry]:
+    """One for each other column that accounts for the rest of the question."""
+    if leaves_out(question) or dates_in(question) or _ASKS_NO_ENTRY.search(question):
+        return
+    assert key.evidence.table
+    columns, asked = key.evidence.table.columns, subject(question)
+    known = known.union(key.around, key.column_terms, _IDLE, *(subject(cell.text) for cell in row))
+    known |= _HAVING if asks_yes_or_no(question) else frozenset()
+    # Ann may stand under "Manager" in rows that are about others, and a port under "From" or "To".
+    is_the_subject = key.column == 0 or (key.column == 1 and bool(row[0].amounts))
+    owners = re.findall(r"(\w+)['’]s\b|\bof (?=[A-Z])(\w+)", question)
+    is_owner = any(word in key.text for word in map("".join, owners))
+    if len(owners) > 1 or (is_owner and not is_the_subject):
+        return
+    for column, header in enumerate(map(subject, columns)):
+        named = header & asked - subject(key.text)
+        may_be_asked = is_the_subject or (column == 0 and key.column_terms)
+        if column == key.column or not may_be_asked or not asked - named <= known:
             continue
-        rest = asked - name
-        for column, header in enumerate(table.columns):
-            named = rest & subject(header)
-            if column == key.column or not rest - named - key.column_terms - known <= _IDLE:
-                continue
-            is_the_only_one = column == 1 and len(table.columns) == 2 and _ASKS_THING.match(question)
-            is_the_person = column == 0 and subject(header) & _PEOPLE and re.match(r"(?i)who\b", question)
-            if (named and 2 * len(named) >= len(_name(header))) or is_the_only_one or is_the_person:
-                cell = next((cell for cell in row if cell.column == column), None)
-                yield _Entry(key, cell, (len(name | named), key.column == 0, -len(_name(header) - asked)))
+        if (named and header - _PLAIN_HEADER <= asked) or _is_implied(question, header, column, len(columns)):
+            cell = next((cell for cell in row if cell.column == column), None)
+            yield _Entry(key, cell, (len(subject(key.text) & asked | named), is_the_subject))
 
 
-def _name(text: str) -> Terms:
-    return subject(without_asides(text))
+def _is_implied(question: str, header: Terms, column: int, columns: int) -> bool:
+    """Whether the question's first word asks for this column."""
+    match question.split()[0].lower():
+        case "who":
+            return column == 0 and bool(header & _PEOPLE)
+        case "where":
+            return bool(header) and header <= _PLACES
+        case "when":
+            return False
+    return (column, columns) == (1, 2) and header <= _PLAIN_HEADER
 
 
-def _goes_both_ways(question: str, key: Spot, cell: Spot, cells: Sequence[Spot]) -> bool:
-    """Where a name stands under "Manager" too, "Who does Ann manage?" does not ask for Ann's manager."""
-    name = re.escape(key.text.strip())
-    is_plain = re.search(rf"(?i){name}['’]s|\b(?:of|for) {name}", question)
-    return not is_plain and any(other.shares_column(cell) and other.text == key.text for other in cells)
+def _in_other_rows(key: Spot, cell: Spot, pages: Pages) -> set[str]:
+    """A long table may have the key again, on a page that was searched and is not quoted."""
+    assert key.evidence.table
+    width, document = len(key.evidence.table.columns), key.evidence.document_id
+    rows = (row.cells for (its, _), page in pages.items() if its == document for row in page.rows)
+    return {row[cell.column].text for row in rows if len(row) == width and row[key.column].text == key.text}
+
+
+def _as_answer(question: str, cell: Spot) -> Looked | None:
+    """If the cell is the kind of thing that is asked for."""
+    text = " ".join(cell.text.split())
+    verdict = next((word for word, said in _VERDICTS.items() if said.fullmatch(text)), None)
+    if asks_yes_or_no(question):
+        return Looked(verdict, [cell], f'It is "{text}".') if verdict else None
+    if _ASKS_AMOUNT.search(question):
+        fits = cell.column > 0 and bool(cell.amounts or text.lower() == "unlimited")
+    elif re.match(r"(?i)when\b", question):
+        fits = cell.column > 0 and bool(cell.amounts)
+    else:
+        fits = bool(cell.column_terms & _PLACES or not re.match(r"(?i)where\b", question))
+    return Looked(text, [cell]) if fits else None

@@ -122,8 +122,8 @@ def _operands(figure: Figure, spots: Sequence[Spot]) -> Iterator[list[tuple[Spot
     cells = [s for s in ranked if s.value and s.terms & figure.weights.keys()]
     fitting = [cell for cell in cells if cell.is_about(figure.dates)]
     if best := next((cell for cell in fitting if figure.dates and cell.dates), next(iter(fitting), None)):
-        row = [s for s in cells if (s.rank, s.row) == (best.rank, best.row)]
-        column = [s for s in cells if (s.rank, s.column) == (best.rank, best.column)]
+        row = [s for s in cells if s.shares_row(best)]
+        column = [s for s in cells if s.shares_column(best)]
         # "The change in 2019" is from the year before, and "from 2017 to 2019" takes in 2018.
         years = {date.year for date in figure.dates}
         span = [Date(y) for y in range(min(years) - (len(years) == 1), max(years) + 1)] if years else []

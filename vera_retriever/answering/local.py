@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 from vera_retriever.answering.answer import ONLY_PICTURED, Citation, with_marks
 from vera_retriever.answering.base import Draft, Pieces, Task
 from vera_retriever.answering.believing import as_pictured, is_sure
-from vera_retriever.answering.checking import Checker
 from vera_retriever.answering.entries import look_up_words
 from vera_retriever.answering.extracting import extract
 from vera_retriever.answering.history import History, whole_question
 from vera_retriever.answering.locating import is_picture
 from vera_retriever.answering.lookup import NoColumn, look_up
-from vera_retriever.answering.spots import Looked
+from vera_retriever.answering.spots import Looked, scoring_at_least
 from vera_retriever.answering.wording import (
     asks_for_steps,
     asks_two_things,
@@ -105,9 +104,9 @@ class LocalAnswerer:
         if asks_two_things(task.question) or asks_for_steps(task.question):
             said = None
         elif asks_yes_or_no(task.question):
-            said = _entry(task.checker) or self._yes_or_no(task)
+            said = _entry(task) or self._yes_or_no(task)
         else:
-            said = self._cells_or_words(task.checker)
+            said = self._cells_or_words(task)
         if isinstance(said, NoColumn):
             yield from _declined(draft, [str(said.year)])
         elif isinstance(said, Citation) and said.supported:
@@ -116,13 +115,14 @@ class LocalAnswerer:
         else:
             yield from _passage_instead(task, draft, said if isinstance(said, Evidence) else None)
 
-    def _cells_or_words(self, checker: Checker) -> Citation | Evidence | NoColumn | None:
+    def _cells_or_words(self, task: Task) -> Citation | Evidence | NoColumn | None:
         """A table that was found first, or else the reader, or else a table that was found at all."""
+        checker = task.checker
         question = checker.question
         in_tables = partial(look_up, question, checker.spots, checker.document)
         if isinstance(looked := in_tables(FOUND_FIRST), NoColumn):
             return looked
-        if not looked and (entry := _entry(checker)):
+        if not looked and (entry := _entry(task)):
             return entry
         # The reader would repeat whichever of two opposites it sees.
         read = None if looked or opposites_in(question) else extract(checker, self._models.reader)
@@ -145,10 +145,10 @@ class LocalAnswerer:
         return Writer(self._models.settings, self._models.contexts)
 
 
-def _entry(checker: Checker) -> Citation | Evidence | None:
-    least = FOUND_FIRST * max(passage.score for passage in checker.evidence)
-    tables = {spot.rank for spot in checker.spots if spot.evidence.score >= least}
-    found = look_up_words(checker.question, [s for s in checker.spots if s.rank in tables], checker.document)
+def _entry(task: Task) -> Citation | Evidence | None:
+    checker = task.checker
+    spots = scoring_at_least(FOUND_FIRST * max(passage.score for passage in task.fitting), checker.spots)
+    found = look_up_words(checker.question, spots, checker.document, task.pages)
     return checker.at(found.text, found.cells, reason=found.reason) if isinstance(found, Looked) else found
 
 

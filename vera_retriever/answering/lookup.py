@@ -22,7 +22,7 @@ from vera_retriever.answering.cells import (
 )
 from vera_retriever.answering.dates import Date, dates_in
 from vera_retriever.answering.listing import in_words, list_names
-from vera_retriever.answering.spots import Looked, Spot, are_comparable
+from vera_retriever.answering.spots import Looked, Spot, are_comparable, scoring_at_least
 from vera_retriever.answering.wording import asks_for_an_account, leaves_out, opposites_in, subject
 from vera_retriever.text.words import Terms
 
@@ -55,9 +55,7 @@ def look_up(question: str, spots: Sequence[Spot], document: str, share: float) -
     asked, ways = subject(question), opposites_in(question)
     # The reader does no sums, so for those it does not matter that some prose scores better.
     rivals = [spot for spot in spots if spot.cell or not asked & SUMS]
-    least = share * max((spot.evidence.score for spot in rivals), default=0.0)
-    tables = {spot.rank for spot in spots if spot.evidence.score >= least}
-    found = [spot for spot in spots if spot.rank in tables]
+    found = scoring_at_least(share * max((spot.evidence.score for spot in rivals), default=0.0), spots)
     wanted = asked - SUMS - VAGUE - subject(document)
     wanted -= subject(ways[0]) | _HAPPEN if ways else frozenset()
     if _WHICH_YEAR.search(question):

@@ -132,8 +132,12 @@ class Spot:
     def name(self) -> str:
         return ", ".join(filter(None, [self.label, self.header]))
 
+    @property
+    def row_key(self) -> tuple[int, int]:
+        return self.rank, self.row
+
     def shares_row(self, other: Spot) -> bool:
-        return (self.rank, self.row) == (other.rank, other.row)
+        return self.row_key == other.row_key
 
     def shares_column(self, other: Spot) -> bool:
         return (self.rank, self.column) == (other.rank, other.column)
@@ -180,6 +184,12 @@ class Looked:
     text: str
     cells: Sequence[Spot]
     reason: str = ""
+
+
+def scoring_at_least(least: float, spots: Sequence[Spot]) -> list[Spot]:
+    """With the rest of their paragraphs and tables."""
+    ranks = {spot.rank for spot in spots if spot.evidence.score >= least}
+    return [spot for spot in spots if spot.rank in ranks]
 
 
 def spots_of(evidence: Sequence[Evidence], calendars: Mapping[str, Calendar]) -> list[Spot]:
