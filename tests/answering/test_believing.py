@@ -37,6 +37,7 @@ def test_in_another_language_words_of_the_evidence_are_not_an_answer_for_that_al
         index.add_text(text, source="werft.txt")
         assert index.ask("Wann wurde die Werft gegründet?").text.startswith("1921")
         assert "Lotsen" in index.ask("Warum sank im Vergleich zum Vorjahr der Umsatz?").text
+        assert "Lotsen" in index.ask("Was brach, als Lotsen streikten?").text
         assert "Fähren" in index.ask("Was ist das Ziel der Werft?").text
 
 

@@ -7,7 +7,7 @@ from vera_retriever.documents import ReadOptions, read_document, text_source
 from vera_retriever.evidence.passages import fused_passages, paper_passages
 from vera_retriever.pages import Box, Page, Row
 from vera_retriever.search.named_pages import pages_named
-from vera_retriever.text.words import is_english
+from vera_retriever.text.words import is_asked_in_english, is_english
 from vera_retriever.units.patches import PatchWeights, share_out
 from vera_retriever.units.pool import Pool
 from vera_retriever.units.quoting import held_by
@@ -157,3 +157,9 @@ def test_a_page_is_also_known_by_the_number_printed_on_it():
 )
 def test_english_is_told_from_other_languages(text, english):
     assert is_english(text) is english
+
+
+def test_a_question_that_shows_no_language_is_in_that_of_its_evidence():
+    german, english = "Die Lotsen streikten, und das Tor brach.", "The pilots were on strike."
+    assert not is_asked_in_english("Was verursacht Spannungen?", german)
+    assert is_asked_in_english("Who was on strike?", german) and is_asked_in_english("pilots strike", english)

@@ -8,7 +8,7 @@ from vera_retriever.answering.wording import names_in
 from vera_retriever.search.findings import Findings
 from vera_retriever.text.shorthand import spelt_out
 from vera_retriever.text.terms import search_terms
-from vera_retriever.text.words import stems
+from vera_retriever.text.words import is_asked_in_english, stems
 
 PAGES_AT_ONCE = 50
 
@@ -22,7 +22,7 @@ def absent_from(question: str, found: Findings) -> dict[str, list[str]]:
     # "EPS" may stand for the words of the passage, and "CEO" for "chief executive".
     names = [
         n
-        for n in names_in(spelt_out(question, [quoted]))
+        for n in (names_in(spelt_out(question, [quoted])) if is_asked_in_english(question, quoted) else [])
         if not (n.isupper() and n[: max(len(n) - 1, 2)] in initials and f"{n}'s" not in question)
     ]
     # A fiscal year may be shown only by its last day, in the next January or February.

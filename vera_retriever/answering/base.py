@@ -13,6 +13,7 @@ from vera_retriever.answering.history import History
 from vera_retriever.answering.locating import Pages
 from vera_retriever.evidence.results import Evidence, Results
 from vera_retriever.search.findings import Findings
+from vera_retriever.text.words import is_asked_in_english
 
 ChatMessage = tuple[str, Sequence[str | Image]]
 Pieces = Generator[str]
@@ -38,6 +39,10 @@ class Task:
     def fitting(self) -> Sequence[Evidence]:
         """The evidence without that of documents which lack a name or year that others have."""
         return self.checker.evidence
+
+    @property
+    def is_english(self) -> bool:
+        return is_asked_in_english(self.question, " ".join(passage.text for passage in self.fitting))
 
     @property
     def is_doubtful(self) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from vera_retriever.answering.amounts import amounts_in, values_in
 from vera_retriever.answering.answer import ONLY_PICTURED, Citation
 from vera_retriever.answering.base import Task
+from vera_retriever.text.words import stems
 
 SURE = 0.85
 """The chance that the model must give to each token. Below it, most of a small model's answers are wrong."""
@@ -19,6 +20,14 @@ def is_sure(chances: Sequence[tuple[str, float]], may_be_long: bool) -> bool:
     # A token may be part of a character.
     counted = r"\d" if is_long else r"[\w\ufffd]"
     return all(chance >= SURE for token, chance in chances if re.search(counted, token))
+
+
+def is_only_the_title(text: str, task: Task) -> bool:
+    """At a loss, a small model repeats the name that stands before each passage."""
+    names = stems(" ".join(f"{passage.title} {passage.source}" for passage in task.fitting))
+    return bool(stems(text)) and stems(text) <= names - stems(
+        " ".join(passage.text for passage in task.fitting)
+    )
 
 
 def as_pictured(citation: Citation, task: Task) -> Citation:

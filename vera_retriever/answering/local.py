@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from vera_retriever.answering.answer import ONLY_PICTURED, Citation, with_marks
 from vera_retriever.answering.base import Draft, Pieces, Task
-from vera_retriever.answering.believing import as_pictured, is_sure
+from vera_retriever.answering.believing import as_pictured, is_only_the_title, is_sure
 from vera_retriever.answering.entries import look_up_words
 from vera_retriever.answering.extracting import extract
 from vera_retriever.answering.history import History, whole_question
@@ -24,7 +24,6 @@ from vera_retriever.answering.wording import (
 from vera_retriever.evidence.results import Evidence
 from vera_retriever.models import Models
 from vera_retriever.settings import Settings
-from vera_retriever.text.words import is_english
 from vera_retriever.units.unit import PICTURE
 
 if TYPE_CHECKING:
@@ -66,7 +65,7 @@ class LocalAnswerer:
         elif _is_pictured(task):
             keys = [(passage.document_id, passage.page) for passage in best] or task.found.looked_at[:1]
             views = [pages.view(key) for key in pages.visible(keys)]
-        elif self._reads(task.question):
+        elif self._reads(task):
             return self._picked(task, draft)
         else:
             views = []
@@ -77,18 +76,19 @@ class LocalAnswerer:
         """One that the user chose is likely to be better than the default."""
         return self._models.settings.model != Settings().model
 
-    def _reads(self, question: str) -> bool:
+    def _reads(self, task: Task) -> bool:
         """The reader knows only English."""
         settings = self._models.settings
         wanted = not self._has_own_model or "reader" in settings.model_fields_set
-        return bool(settings.reader) and wanted and is_english(question)
+        return bool(settings.reader) and wanted and task.is_english
 
     def _written(self, reply: Reply, task: Task, draft: Draft) -> Pieces:
         text = "".join(takewhile(lambda _: not draft.abandoned.is_set(), reply))
         if draft.abandoned.is_set():
             return
         draft.thoughts, is_pictured = reply.thoughts, _is_pictured(task)
-        is_believed = self._on_pages or is_sure(reply.chances, may_be_long=is_pictured or self._has_own_model)
+        is_likely = is_sure(reply.chances, may_be_long=is_pictured or self._has_own_model)
+        is_believed = self._on_pages or (is_likely and not is_only_the_title(text, task))
         citations = task.checker.cite_all(text) if is_believed else []
         if is_pictured:
             citations = [as_pictured(citation, task) for citation in citations]
@@ -176,9 +176,9 @@ def _texts(task: Task) -> list[str]:
 def _bears_on(task: Task) -> bool:
     asked = subject(task.question)
     met = asked & subject(" ".join(passage.in_context for passage in task.fitting))
-    return bool(task.fitting) and (
-        len(met) >= QUESTION_MET * len(asked) or task.fitting[0].score >= SURE_SCORE
-    )
+    # Only in English is the subject told from the words around it.
+    is_met = len(met) >= QUESTION_MET * len(asked) or not task.is_english
+    return bool(task.fitting) and (is_met or task.fitting[0].score >= SURE_SCORE)
 
 
 def _is_pictured(task: Task) -> bool:

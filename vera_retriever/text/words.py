@@ -74,3 +74,9 @@ def is_english(text: str) -> bool:
     # One such word may be a name, as in Los Angeles.
     foreign = sum(2 if word in _FOREIGN_ASKING else word in _FOREIGN for word in words)
     return latin and (foreign < 2 or foreign <= sum(word in _ENGLISH or word in ASKING for word in words))
+
+
+def is_asked_in_english(question: str, evidence: str) -> bool:
+    """A question that shows no language is taken to be in its evidence's. "Was" is German too."""
+    shows_it = not (_ENGLISH | ASKING).isdisjoint(set(_tokens(question)) - {"was"})
+    return is_english(question) and (shows_it or is_english(evidence))
