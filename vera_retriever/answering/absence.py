@@ -19,10 +19,11 @@ def absent_from(question: str, found: Findings) -> dict[str, list[str]]:
     initials = "".join(
         word[0] for word in re.findall(r"[^\W\d]+", quoted) if word not in ("of", "and")
     ).upper()
+    names = names_in(spelt_out(question, [quoted])) if is_asked_in_english(question, quoted) else []
     # "EPS" may stand for the words of the passage, and "CEO" for "chief executive".
     names = [
         n
-        for n in (names_in(spelt_out(question, [quoted])) if is_asked_in_english(question, quoted) else [])
+        for n in names
         if not (n.isupper() and n[: max(len(n) - 1, 2)] in initials and f"{n}'s" not in question)
     ]
     # A fiscal year may be shown only by its last day, in the next January or February.

@@ -25,9 +25,8 @@ def is_sure(chances: Sequence[tuple[str, float]], may_be_long: bool) -> bool:
 def is_only_the_title(text: str, task: Task) -> bool:
     """At a loss, a small model repeats the name that stands before each passage."""
     names = stems(" ".join(f"{passage.title} {passage.source}" for passage in task.fitting))
-    return bool(stems(text)) and stems(text) <= names - stems(
-        " ".join(passage.text for passage in task.fitting)
-    )
+    quoted = stems(" ".join(passage.text for passage in task.fitting))
+    return bool(stems(text)) and stems(text) <= names - quoted
 
 
 def as_pictured(citation: Citation, task: Task) -> Citation:

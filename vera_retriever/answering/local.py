@@ -140,7 +140,7 @@ class LocalAnswerer:
 
     @cached_property
     def _writer(self) -> Writer:
-        from vera_retriever.answering.writer import Writer  # Imports torch.
+        from vera_retriever.answering.writer import Writer  # Slow to import, and most answers need none.
 
         return Writer(self._models.settings, self._models.contexts)
 
