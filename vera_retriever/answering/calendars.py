@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from vera_retriever.answering.dates import Date, dates_in
@@ -58,10 +59,14 @@ class Calendar:
             return None
         if so_far := only({months // 3 for months in (6, 9) if months in lengths}):
             return so_far
-        counts = {n: len(pattern.findall(self._text)) for n, pattern in QUARTERS.items()}
-        likely = only({n for n, count in counts.items() if 2 * count > sum(counts.values())})
+        likely = self._most_named
         is_borne_out = likely and (_is_about(3 * likely, latest) or (likely == 4 and 12 in lengths))
         return only(quarters_in(self._title)) or (likely if is_borne_out else None)
+
+    @cached_property
+    def _most_named(self) -> int | None:
+        counts = {n: len(pattern.findall(self._text)) for n, pattern in QUARTERS.items()}
+        return only({n for n, count in counts.items() if 2 * count > sum(counts.values())})
 
     def _quarters_year(self, quarter: int | None, latest: Date) -> int | None:
         """How far the last year that is named with `quarter` is ahead of the calendar's."""

@@ -45,8 +45,13 @@ def look_up_words(
     """The entry; or the passage, where a row is named and a reader would only guess at the rest."""
     cells = sorted((spot for spot in spots if spot.cell), key=lambda cell: cell.row_key)
     rows = [list(row) for _, row in groupby(cells, lambda cell: cell.row_key)]
-    keyed = [(key, row) for row in rows for key in row if _is_named(key, question)]
-    entries = [entry for key, row in keyed for entry in _entries(question, key, row, subject(document))]
+    asked, known = subject(question), subject(document) | _IDLE
+    known |= _HAVING if asks_yes_or_no(question) else frozenset()
+    keyed = [(key, row) for row in rows for key in row if _is_named(key, question, asked)]
+    is_plain = not (leaves_out(question) or dates_in(question) or _ASKS_NO_ENTRY.search(question))
+    entries = [
+        entry for key, row in keyed if is_plain for entry in _entries(question, asked, key, row, known)
+    ]
     if not entries:
         return next((key.evidence for key, row in keyed if key.rank == 0 and _is_a_record(row)), None)
     key, cell, fit = max(entries, key=lambda entry: entry.fit)
@@ -59,10 +64,10 @@ def look_up_words(
     return _as_answer(question, cell) or key.evidence
 
 
-def _is_named(cell: Spot, question: str) -> bool:
+def _is_named(cell: Spot, question: str, asked: Terms) -> bool:
     name = subject(without_asides(cell.text))
     has_its_signs = all(signed in question for signed in re.findall(r"\w[#+]+", cell.text))  # C++ is not C.
-    return bool(name) and name <= subject(question) and has_its_signs
+    return bool(name) and name <= asked and has_its_signs
 
 
 def _is_a_record(row: Sequence[Spot]) -> bool:
@@ -70,14 +75,11 @@ def _is_a_record(row: Sequence[Spot]) -> bool:
     return len(worded) >= max(2, len(row) / 2) and all(len(cell.text) <= LONGEST_FIELD for cell in row)
 
 
-def _entries(question: str, key: Spot, row: Sequence[Spot], known: Terms) -> Iterator[_Entry]:
+def _entries(question: str, asked: Terms, key: Spot, row: Sequence[Spot], known: Terms) -> Iterator[_Entry]:
     """One for each other column that accounts for the rest of the question."""
-    if leaves_out(question) or dates_in(question) or _ASKS_NO_ENTRY.search(question):
-        return
     assert key.evidence.table
-    columns, asked = key.evidence.table.columns, subject(question)
-    known = known.union(key.around, key.column_terms, _IDLE, *(subject(cell.text) for cell in row))
-    known |= _HAVING if asks_yes_or_no(question) else frozenset()
+    columns, name = key.evidence.table.columns, subject(key.text)
+    known = known.union(key.around, key.column_terms, *(subject(cell.text) for cell in row))
     # Ann may stand under "Manager" in rows that are about others, and a port under "From" or "To".
     is_the_subject = key.column == 0 or (key.column == 1 and bool(row[0].amounts))
     owners = re.findall(r"(\w+)['’]s\b|\bof (?=[A-Z])(\w+)", question)
@@ -85,13 +87,13 @@ def _entries(question: str, key: Spot, row: Sequence[Spot], known: Terms) -> Ite
     if len(owners) > 1 or (is_owner and not is_the_subject):
         return
     for column, header in enumerate(map(subject, columns)):
-        named = header & asked - subject(key.text)
+        named = header & asked - name
         may_be_asked = is_the_subject or (column == 0 and key.column_terms)
         if column == key.column or not may_be_asked or not asked - named <= known:
             continue
         if (named and header - _PLAIN_HEADER <= asked) or _is_implied(question, header, column, len(columns)):
             cell = next((cell for cell in row if cell.column == column), None)
-            yield _Entry(key, cell, (len(subject(key.text) & asked | named), is_the_subject))
+            yield _Entry(key, cell, (len(name & asked | named), is_the_subject))
 
 
 def _is_implied(question: str, header: Terms, column: int, columns: int) -> bool:

@@ -100,13 +100,15 @@ class LocalAnswerer:
 
     def _picked(self, task: Task, draft: Draft) -> Pieces:
         """An answer that is chosen rather than written: yes or no, a cell, or the evidence's own words."""
-        said: Citation | Evidence | NoColumn | None
+        said: Citation | Looked | Evidence | NoColumn | None
         if asks_two_things(task.question) or asks_for_steps(task.question):
             said = None
         elif asks_yes_or_no(task.question):
             said = _entry(task) or self._yes_or_no(task)
         else:
             said = self._cells_or_words(task)
+        if isinstance(said, Looked):
+            said = task.checker.at(said.text, said.cells, reason=said.reason)
         if isinstance(said, NoColumn):
             yield from _declined(draft, [str(said.year)])
         elif isinstance(said, Citation) and said.supported:
@@ -115,7 +117,7 @@ class LocalAnswerer:
         else:
             yield from _passage_instead(task, draft, said if isinstance(said, Evidence) else None)
 
-    def _cells_or_words(self, task: Task) -> Citation | Evidence | NoColumn | None:
+    def _cells_or_words(self, task: Task) -> Citation | Looked | Evidence | NoColumn | None:
         """A table that was found first, or else the reader, or else a table that was found at all."""
         checker = task.checker
         question = checker.question
@@ -127,7 +129,7 @@ class LocalAnswerer:
         # The reader would repeat whichever of two opposites it sees.
         read = None if looked or opposites_in(question) else extract(checker, self._models.reader)
         if not isinstance(read, Citation) and isinstance(late := looked or in_tables(FOUND_AT_ALL), Looked):
-            return checker.at(late.text, late.cells, reason=late.reason)
+            return late
         return read
 
     def _yes_or_no(self, task: Task) -> Citation | None:
@@ -145,11 +147,10 @@ class LocalAnswerer:
         return Writer(self._models.settings, self._models.contexts)
 
 
-def _entry(task: Task) -> Citation | Evidence | None:
+def _entry(task: Task) -> Looked | Evidence | None:
     checker = task.checker
     spots = scoring_at_least(FOUND_FIRST * max(passage.score for passage in task.fitting), checker.spots)
-    found = look_up_words(checker.question, spots, checker.document, task.pages)
-    return checker.at(found.text, found.cells, reason=found.reason) if isinstance(found, Looked) else found
+    return look_up_words(checker.question, spots, checker.document, task.pages)
 
 
 def _passage_instead(task: Task, draft: Draft, likeliest: Evidence | None = None) -> Pieces:

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-import numpy as np
-
-from vera_retriever.model.tokens import Context, Head, Segment
+from vera_retriever.model.tokens import Context, Head, Segment, chances_of
 from vera_retriever.model.vlm import Reading, VisionLanguageModel
 
 END_OF_THOUGHTS = "</think>"
@@ -34,7 +32,7 @@ def decode_greedily(
 
 def _best_chance(reading: Reading) -> float:
     assert reading.logits is not None
-    return float(1 / np.exp(reading.logits - reading.logits.max()).sum())
+    return float(chances_of(reading.logits).max())
 
 
 class Reply:

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from vera_retriever.model.generation import decode_greedily
-from vera_retriever.model.tokens import Context, Head
+from vera_retriever.model.tokens import Context, Head, chances_of
 from vera_retriever.model.vlm import LAST_TOKEN, VisionLanguageModel, depth_of
 
 
@@ -61,6 +61,5 @@ def probe(
 
 
 def _entropy(logits: np.ndarray) -> float:
-    chances = np.exp(logits - logits.max())
-    chances /= chances.sum()
+    chances = chances_of(logits)
     return -float((chances * np.log(chances.clip(min=1e-30))).sum())

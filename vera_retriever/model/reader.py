@@ -9,6 +9,7 @@ from vera_retriever.model.checkpoint import Checkpoint, Report
 from vera_retriever.model.int8.t5 import Int8T5, Memory, is_convertible
 from vera_retriever.model.int8.weights import read_tokenizer
 from vera_retriever.model.loading import shared
+from vera_retriever.model.tokens import chances_of
 
 LONGEST_ANSWER, LONGEST_QUESTION, LONGEST_TEXT = 40, 128, 480
 """Tokens."""
@@ -57,9 +58,7 @@ class Reader:
         return [token for token in ids if token != self._end]
 
     def _next(self, memory: Memory, written: list[int]) -> np.ndarray:
-        logits = self._model.next_logits(memory, written).astype(np.float64)
-        chances = np.exp(logits - logits.max())
-        return chances / chances.sum()
+        return chances_of(self._model.next_logits(memory, written).astype(np.float64))
 
 
 def load_reader(name: str, report: Report | None) -> Reader:

@@ -57,3 +57,9 @@ class Context:
     @property
     def nbytes(self) -> int:
         return sum(states.nbytes for states in (*self.keys, *self.values))
+
+
+def chances_of(logits: np.ndarray) -> np.ndarray:
+    """Of each token, to be the next."""
+    odds = np.exp(logits - logits.max())
+    return odds / odds.sum()
