@@ -80,22 +80,31 @@ def beside_plain(options: argparse.Namespace, folder: Path, step: str) -> Rows:
 
 
 def filing(options: argparse.Namespace, folder: Path, plain: Any) -> Rows:
-    longest = max(options.pdfs, key=lambda path: min(len(pymupdf.open(path)), 100))
-    ((path, pages),) = cut([longest], 100, folder).items()
-    question, index = questions_about(path, options)[0], VERAIndex(folder / "index", device="cpu")
-    ours = seconds(index.add, path) + seconds(index.search, question)
-    theirs = seconds(lambda: plain.search(plain.add(path), question))
-    rows = {f"`add` and first `search` of a new {pages}-page PDF": (ours, theirs, 2)}
+    """Of every file that is long enough, since a single question may or may not need the vision model."""
+    lengths = {path: min(len(pymupdf.open(path)), 100) for path in options.pdfs}
+    pages = max(lengths.values())
+    paths = [copy for path in lengths if lengths[path] == pages for copy in cut([path], pages, folder)]
 
-    def once(question: str) -> None:
-        with VERAIndex(device="cpu", only_for=question) as index:
+    def once(path: Path, question: str, **settings: Any) -> None:
+        shutil.rmtree(cache_folder() / "features", ignore_errors=True)
+        with VERAIndex(device="cpu", **settings) as index:
             index.add(path)
             index.search(question)
 
-    for kind, asked in ("its own", questions_about(path, options)), ("general", GENERAL_QUESTIONS):
-        ours = statistics.mean(seconds(once, question) for question in asked)
-        rows[f"The same with `only_for`, mean of {len(asked)} {kind} questions"] = ours, theirs, 2
-    return rows
+    def each(path: Path, question: str) -> tuple[float, ...]:
+        theirs = seconds(lambda: plain.search(plain.add(path), question))
+        return (
+            seconds(once, path, question),
+            seconds(partial(once, path, question, only_for=question)),
+            theirs,
+        )
+
+    times = [each(path, questions_about(path, options)[0]) for path in paths]
+    ours, sparing, theirs = map(statistics.mean, zip(*times, strict=True))
+    return {
+        f"`add` and first `search` of a new {pages}-page PDF, mean of {len(paths)}": (ours, theirs, 2),
+        "The same with `only_for`": (sparing, theirs, 2),
+    }
 
 
 def collection(options: argparse.Namespace, folder: Path, plain: Any) -> Rows:

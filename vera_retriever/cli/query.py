@@ -61,6 +61,7 @@ def query(
     chosen = common.gather_settings(settings, model=model, heads=heads, llm=llm, llm_url=llm_url)
     if files and not chosen.get("llm"):  # A model of the user's may ask further questions.
         chosen.setdefault("only_for", question)
+    _load_during_the_imports(chosen)
     reading = {"password": password, "ocr": ocr, "ocr_language": ocr_language}
     inputs = {source.key for source in common.check_inputs(files or [], reading)}
     _check_outputs([path for path in (html, pdf) if path], inputs)
@@ -89,6 +90,15 @@ def query(
         _write_highlighted(pdf, evidence)
     if failure:
         raise failure
+
+
+def _load_during_the_imports(chosen: dict[str, Any]) -> None:
+    """LanceDB's import is the longest step of a search, and keeps only one core busy."""
+    from vera_retriever.model.text import load_ahead
+    from vera_retriever.settings import Settings
+
+    settings = Settings.parse(**chosen)
+    load_ahead(settings.embedder, settings.cross_encoder, settings.device, settings.dtype)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """From a source to a document."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -34,9 +34,16 @@ READER_VERSION = 2
 
 
 def read_document(
-    source: Source, options: ReadOptions, progress: Progress = silent, pages: Iterable[int] | None = None
+    source: Source,
+    options: ReadOptions,
+    progress: Progress = silent,
+    pages: Iterable[int] | None = None,
+    preview: Callable[[Document], None] | None = None,
 ) -> Document:
-    """Read a source, or only its `pages` (from 1). Raises `DocumentError` with its name and the cause."""
+    """Read a source, or only its `pages` (from 1). Raises `DocumentError` with its name and the cause.
+
+    `preview` is shown a long PDF's first pages while the rest are unread. They seldom change afterwards.
+    """
     stage = f"Reading {source.name}"
     with _naming(source.name):
         data = source.read()
@@ -53,11 +60,15 @@ def read_document(
         with opened(content) as document:
             numbers = _numbers(pages, document.page_count)
         progress(stage, 0, len(numbers))
-        return with_sections(
-            read_pages(
-                content, source.name, numbers, options, lambda done: progress(stage, done, len(numbers))
-            )
+        whole = read_pages(
+            content,
+            source.name,
+            numbers,
+            options,
+            report=lambda done: progress(stage, done, len(numbers)),
+            opening=lambda first: preview(with_sections(first)) if preview else None,
         )
+        return with_sections(whole)
 
 
 def _typeset(content: str | Manuscript, name: str, options: ReadOptions) -> Document:

@@ -18,6 +18,7 @@ from vera_retriever.indexing.entries import Embedding, as_read, fingerprint
 from vera_retriever.indexing.requested import Requested
 from vera_retriever.indexing.upgrading import outdated_test
 from vera_retriever.models import Models
+from vera_retriever.pages import Document
 from vera_retriever.progress import Progress, silent
 from vera_retriever.settings import Settings
 from vera_retriever.store import DocumentRecord, Entry, Forget, Store, clean_metadata, document_id
@@ -204,13 +205,17 @@ def _prepare_here(
 def _start(jobs: list[_Job], embedding: Embedding, progress: Progress) -> Callable[[], Outcomes]:
     outcomes: Outcomes = {}
     read = []
+
+    def get_ahead(document: Document) -> None:
+        """Reading keeps one core busy, as does one picture's OCR, and would leave the others idle."""
+        embedding.begin(page for page in document.pages if not page.unread)
+
     for job in jobs:
         id_, options = document_id(job.source.key), job.options
         try:
-            document = read_document(job.source, options, progress)
+            document = read_document(job.source, options, progress, preview=get_ahead)
             if any(page.unread for page in document.pages):
-                # One picture can keep a core for a second, and leave the others idle.
-                embedding.begin(page for page in document.pages if not page.unread)
+                get_ahead(document)
             document = read_all_pictures(document, options.ocr_language, progress)
         except DocumentError as error:
             # A new error, whose lack of a traceback lets the file's bytes go.

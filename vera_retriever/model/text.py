@@ -1,12 +1,15 @@
 """The small text models: an embedder that finds chunks, and a cross-encoder that rereads them."""
 
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from vera_retriever.errors import ModelError
 from vera_retriever.model.checkpoint import Checkpoint, Report
 from vera_retriever.model.int8.bert import Int8Bert, Output, is_convertible
 from vera_retriever.model.loading import is_processor, shared
@@ -74,6 +77,20 @@ def load_cross_encoder(
     name: str, device: str | None = None, dtype: str = "auto", report: Report | None = None
 ) -> CrossEncoder:
     return shared(f"cross-encoder {name} {device} {dtype}", lambda: CrossEncoder(name, device, dtype, report))
+
+
+def load_ahead(embedder: str, cross_encoder: str, device: str | None, dtype: str) -> None:
+    """Begin to load, on an idle core, those that are on this machine and will run in 8 bits."""
+
+    def load() -> None:
+        for name, load_model in (embedder, load_embedder), (cross_encoder, load_cross_encoder):
+            with suppress(ModelError):  # Whoever needs the model meets the error again.
+                checkpoint = Checkpoint.find(name, {"local_files_only": True})
+                if checkpoint.weights and is_convertible(checkpoint):
+                    load_model(name, device, dtype)
+
+    if dtype == "auto" and is_processor(device):
+        threading.Thread(target=load).start()
 
 
 def _run_each_once(model: TextModel, texts: Sequence[str], *before: str) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
@@ -29,6 +29,7 @@ from vera_retriever.pages import Document, Page
 _log = logging.getLogger(__name__)
 
 _BATCH = 25  # Pages read with one opening of the file: MuPDF keeps all that it parses until it is closed.
+_OPENING = 12  # Pages. Enough to show the running headers and the style of headings.
 
 
 class _Read(NamedTuple):
@@ -39,9 +40,14 @@ class _Read(NamedTuple):
 
 
 def read_pages(
-    pdf: bytes, name: str, numbers: Sequence[int], options: ReadOptions, report: Callable[[int], None]
+    pdf: bytes,
+    name: str,
+    numbers: Sequence[int],
+    options: ReadOptions,
+    report: Callable[[int], None],
+    opening: Callable[[Document], None],
 ) -> Document:
-    """Read the pages `numbers`, calling `report` with how many are done.
+    """Read the pages `numbers`, calling `report` with how many are done and `opening` with the first of many.
 
     This thread inspects the pages while others wait on Tesseract processes. No Python is forked or
     spawned, so it is safe beside torch's threads, in notebooks and in scripts with no main guard.
@@ -54,6 +60,8 @@ def read_pages(
     def finish(read: _Read) -> None:
         done[read.page.number] = read
         report(len(done))
+        if len(done) == _OPENING < len(numbers) / 2:
+            opening(Document(name, pdf, _together(done)))
 
     with ThreadPoolExecutor(WORKERS) as pool:
         for start in range(0, len(numbers), _BATCH):
@@ -74,11 +82,10 @@ def read_pages(
                 finish(_without_ocr(number, label, inspection, options))
         while running:
             finish(running.popleft().result())
-    pages = [done[number].page for number in numbers]
     doubted = [number for number in numbers if done[number].in_doubt]
     if skipped or doubted:
         why = "OCR is turned off" if options.ocr == "never" else obstacle()
-        if skipped and options.ocr != "never" and not any(page.rows for page in pages):
+        if skipped and options.ocr != "never" and not any(read.page.rows for read in done.values()):
             raise Unreadable(f"{_listed(skipped)} can be read only by OCR, but {why}")
         if skipped:
             _log.warning(
@@ -91,10 +98,15 @@ def read_pages(
                 _listed(doubted),
                 why or f"OCR in {options.ocr_language!r} could not mend it",
             )
-    pages = mark_margins(drop_decoration(pages, [done[number].checksums for number in numbers]))
     return Document(
-        name, pdf, tuple(pages), bool((skipped or doubted) and options.ocr != "never" and obstacle())
+        name, pdf, _together(done), bool((skipped or doubted) and options.ocr != "never" and obstacle())
     )
+
+
+def _together(done: Mapping[int, _Read]) -> tuple[Page, ...]:
+    """In order, and with what recurs on them told from their content."""
+    reads = [done[number] for number in sorted(done)]
+    return tuple(mark_margins(drop_decoration([r.page for r in reads], [r.checksums for r in reads])))
 
 
 def _listed(numbers: list[int]) -> str:
