@@ -10,9 +10,14 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Keep the tests out of the user's cache, while sharing encoded pages among them."""
+    """Keep the tests out of the user's cache. Each process has its own pages, which tests may erase."""
+    cache = tmp_path_factory.mktemp("cache")
+    common = cache.parents[1] if "PYTEST_XDIST_WORKER" in os.environ else cache.parent
+    converted = Path(os.environ.get("VERA_TEST_CACHE") or common, "models").resolve()
+    converted.mkdir(parents=True, exist_ok=True)
+    (cache / "models").symlink_to(converted)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("VERA_CACHE", os.environ.get("VERA_TEST_CACHE") or str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("VERA_CACHE", str(cache))
         yield
 
 

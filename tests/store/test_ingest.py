@@ -22,9 +22,9 @@ def reads(monkeypatch):
     """The names of the files that get read."""
     names, read = [], adding.read_document
 
-    def counting(source, *arguments):
+    def counting(source, *arguments, **options):
         names.append(source.name)
-        return read(source, *arguments)
+        return read(source, *arguments, **options)
 
     monkeypatch.setattr(adding, "read_document", counting)
     return names
