@@ -56,8 +56,8 @@ def _mentions(text: str, word: str) -> bool:
     if word.isdigit():
         return word in text or int(word) in years_in(text)
     [stem] = stems(word) or [word]
-    # A stem may end in an "i" that its words lack. A long name may be written apart or run together.
-    letters = r"[\s.-]*".join(map(re.escape, stem.removesuffix("i") if len(stem) > 3 else stem))
+    # A stem may end in a vowel that its words lack. A long name may be written apart or run together.
+    letters = r"[\s.-]*".join(map(re.escape, re.sub(r"(?<=...)[ie]$", "", stem)))
     return (
         re.search(letters if len(stem) > 4 else rf"(?<![^\W\d_]){letters}", search_terms(text), re.I)
         is not None

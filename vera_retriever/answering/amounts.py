@@ -106,13 +106,13 @@ def _spelt(written: str) -> float:
 
 
 def values_in(text: str) -> list[Amount]:
-    """The amounts that are not part of a date or a name, such as "March 31, 2021" and "Q4"."""
+    """The amounts that are not part of a date or a name, such as "March 31, 2021", "Q4" and "KC-46"."""
     undated = without_dates(text)
     return [
         amount
         for amount in amounts_in(text)
         if not undated[amount.start].isspace()
-        and not re.search(r"\b[A-Z]$", text[max(amount.start - 2, 0) : amount.start])
+        and not re.search(r"\b[A-Z]$|[A-Z]{2}-$", text[max(amount.start - 3, 0) : amount.start])
     ]
 
 

@@ -42,7 +42,11 @@ SUM = Operation(_cue(r"sum\b|total|combined|together|altogether|plus\b"), sum, "
 SHARE = Operation(
     _cue(r"percent|share\b|proportion|margin|ratio\b|account"), lambda n: 100 * n[0] / n[1], " / ".join, True
 )
-RATIO = Operation(_cue(r"ratio\b|times\b|per\b|proportion"), lambda n: n[0] / n[1], " / ".join)
+RATIO = Operation(
+    _cue(r"ratio\b|times (?:as|the|that|\w+er|more|.*\bthan)\b|per\b|proportion"),
+    lambda n: n[0] / n[1],
+    " / ".join,
+)
 OPERATIONS = DIFFERENCE, PERCENT_CHANGE, AVERAGE, SUM, SHARE, RATIO
 
 

@@ -13,6 +13,7 @@ from vera_retriever.answering.history import History, check_history, whole_quest
 from vera_retriever.answering.registry import answerer_for
 from vera_retriever.answering.stream import AnswerStream
 from vera_retriever.answering.tracing import tracer_for
+from vera_retriever.answering.wording import subject
 from vera_retriever.errors import UsageError
 from vera_retriever.evidence.results import Evidence, Results
 from vera_retriever.models import Models
@@ -51,12 +52,13 @@ def task_of(question: str, found: Findings, models: Models, others: Sequence[Tas
     # One company's figures do not answer for another's, though both are in the index.
     fitting = [e for e in evidence if not absent.get(e.document_id)] if not others else []
     pages = {key: page for other in others for key, page in other.pages.items()} | found.pages.fetched
+    scope = subject(question) - subject(found.subject or question)
     return Task(
         question,
         found,
         evidence,
         pages,
-        Checker(question, fitting or evidence, pages, everywhere, tracer_for(models)),
+        Checker(question, fitting or evidence, pages, everywhere, tracer_for(models), scope),
         everywhere,
     )
 

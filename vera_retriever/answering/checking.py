@@ -37,11 +37,18 @@ class Checker:
         pages: Pages,
         absent: Sequence[str] = (),
         tracer: Tracer | None = None,
+        scope: Terms = frozenset(),
     ) -> None:
-        """`absent` are the question's names and years that the evidence's documents lack."""
+        """`absent` are the question's names and years that the evidence's documents lack.
+
+        `scope` are its words that only say which document is meant.
+        """
         self.question = spelt_out(question, [passage.in_context for passage in evidence])
         """In the evidence's words, where it has others for some shorthand."""
+        self.asked = subject(self.question) - scope
+        """With the parties' names, a preamble or a signature would seem the most relevant place."""
         self.evidence = evidence
+        self._scope = scope
         self._pages = pages
         self._absent = absent
         self._tracer = tracer
@@ -65,10 +72,10 @@ class Checker:
 
     def on(self, other: Checker) -> Checker:
         """For the same question, with another's evidence."""
-        return Checker(self.question, other.evidence, other._pages, self._absent, self._tracer)
+        return Checker(self.question, other.evidence, other._pages, self._absent, self._tracer, self._scope)
 
     def within(self, passage: Evidence) -> Checker:
-        return Checker(self.question, [passage], self._pages, self._absent)
+        return Checker(self.question, [passage], self._pages, self._absent, scope=self._scope)
 
     def cite_all(self, text: str) -> list[Citation]:
         return list(filter(None, map(self.cite, split_claims(text))))
@@ -80,7 +87,7 @@ class Checker:
             return None
         if not self.spots:
             return Citation(sentence, None, False, reason="There is no evidence.")
-        weights = dict.fromkeys(subject(self.question), 1.0) | dict.fromkeys(subject(claim), 2.0)
+        weights = dict.fromkeys(self.asked, 1.0) | dict.fromkeys(subject(claim), 2.0)
         checks = [*self._figures(claim), *self._quotations(claim)]
         checks.append(self._words(_VERDICT.sub("", claim), weights, checks))
         failed = next((check for check in checks if not check.holds), None)
@@ -128,7 +135,7 @@ class Checker:
         clause = clause_around(claim, amount)
         others = stems(" ".join(value.text for value in values if value.text not in self.question))
         weights: Weights = (
-            dict.fromkeys(subject(self.question), 1.0)
+            dict.fromkeys(self.asked, 1.0)
             | dict.fromkeys(subject(claim) - others, 1.5)
             | dict.fromkeys(subject(clause) - others, 3.0)
         )

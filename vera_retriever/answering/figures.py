@@ -194,7 +194,9 @@ def _better_cell(figure: Figure, spot: Spot, spots: Sequence[Spot]) -> Spot | No
         return lead > CLEARLY_BETTER if matched <= rival.terms else beside and lead > FAR_BETTER
 
     rivals = [s for s in spots if s.value and s.column and s.rank == spot.rank and s.is_about(figure.dates)]
-    rivals = [s for s in rivals if abs(s.signed) != abs(spot.signed) and is_better(s)]
+    # A cell that the claim gives too, in another unit, answers another part of the question.
+    given = {value.value for value in values_in(figure.claim) if value.percent != figure.amount.percent}
+    rivals = [s for s in rivals if abs(s.signed) not in given | {abs(spot.signed)} and is_better(s)]
     return max(rivals, key=lambda rival: rival.fit(weights), default=None)
 
 

@@ -18,6 +18,8 @@ class Findings:
     looked_at: Sequence[PageKey]
     least_share: float
     """Of the best score, which a passage needs to be quoted to a model."""
+    subject: str
+    """The question without the names that only say where to look, if the search told them apart."""
 
     @classmethod
     def of(
@@ -27,9 +29,10 @@ class Findings:
         heat: Heat | None = None,
         looked_at: Sequence[PageKey] = (),
         least_share: float = 0.0,
+        subject: str = "",
     ) -> Findings:
         evidence = Results(pages.evidence(passage, heat) for passage in passages)
-        return cls(pages, passages, evidence, looked_at, least_share)
+        return cls(pages, passages, evidence, looked_at, least_share, subject)
 
     @property
     def quoted(self) -> list[str]:

@@ -58,7 +58,7 @@ def search(request: Request, collection: Collection, models: Models) -> Findings
     rank(under_way, load_ranker(models.settings.ranker))
     passages = fused_passages(clues.pool, chance(clues.logits), request.k, request.per_document)
     heat = HeatOnDemand(clues.question, models) if models.settings.attention else None
-    return Findings.of(collection.pages, passages, heat, under_way.looked_at, QUOTED_FROM)
+    return Findings.of(collection.pages, passages, heat, under_way.looked_at, QUOTED_FROM, clues.question)
 
 
 def rank(under_way: Search, ranker: Ranker) -> None:
