@@ -55,7 +55,7 @@ def extract(checker: Checker, reader: Reader) -> Citation | Evidence | None:
     spot, start, end = place
     if spot in cells:
         is_sound = spot is likeliest and not asks_for_a_sum(question, spot.name)
-        is_sure = _is_sure(reading, question, spot, SURE_OF_CELL)
+        is_sure = _is_sure(reading, checker, spot, SURE_OF_CELL)
         return checker.at(spot.with_unit, [spot]) if is_sound and is_sure else None
     best = checker.spots[0]
     if best.cell and cells and spot.evidence.score < BESIDE_A_TABLE * best.evidence.score:
@@ -68,7 +68,7 @@ def extract(checker: Checker, reader: Reader) -> Citation | Evidence | None:
 
 def _best_says_more(checker: Checker, spot: Spot) -> bool:
     """Whether a sentence or row of the best passage has all that `spot` has of the question, and more."""
-    asked = subject(checker.question)
+    asked = checker.asked
     return spot.rank > 0 and any(asked & spot.known < asked & s.known for s in checker.spots if s.rank == 0)
 
 
@@ -77,9 +77,9 @@ def _in_its_words(reading: Reading, checker: Checker, spot: Spot, start: int, en
     if asks_for_an_account(question):
         words = _account(spot.text, start, end)
         is_news = words and subject(reading.words) - subject(question)
-        is_sure = _is_sure(reading, question, spot, SURE_OF_ACCOUNT)
+        is_sure = _is_sure(reading, checker, spot, SURE_OF_ACCOUNT)
         return checker.at(words, [spot], words) if is_news and is_sure else None
-    if not (reading.is_whole and _is_sure(reading, question, spot, SURE)):
+    if not (reading.is_whole and _is_sure(reading, checker, spot, SURE)):
         return None
     words = _for_the_dates(question, spot.text, start, end) or _whole_list(question, spot.text, start, end)
     # The reader goes by the wording, and may take a number that is about something else.
@@ -89,12 +89,12 @@ def _in_its_words(reading: Reading, checker: Checker, spot: Spot, start: int, en
     return checker.at(words, [spot], words if words in spot.text else "")
 
 
-def _is_sure(reading: Reading, question: str, spot: Spot, least: float) -> bool:
+def _is_sure(reading: Reading, checker: Checker, spot: Spot, least: float) -> bool:
     """The weights add up to 1, and were fitted on the answers to questions of six sets."""
-    asked = dict.fromkeys(subject(question), 1.0)
+    asked = dict.fromkeys(checker.asked, 1.0)
     met = spot.covers(asked) / max(len(asked), 1)
     sureness = 0.45 * reading.chance + 0.33 * reading.answerable + 0.22 * met
-    return sureness >= least and reading.chance >= _least_chance(question, reading.words, spot)
+    return sureness >= least and reading.chance >= _least_chance(checker.question, reading.words, spot)
 
 
 def _least_chance(question: str, words: str, spot: Spot) -> float:
