@@ -24,6 +24,10 @@ _AMOUNT = re.compile(
 )
 _CURRENCY_BEFORE = re.compile(r"[$€£¥₹]\s?\(?$")
 _MINUS_BEFORE = re.compile(r"(?:^|[\s(|$€£¥])[-−–][$€£¥]?$")
+_NO_VALUE = re.compile(
+    r"\b\d\d?-[KQF]\b|\b(?:Sections?|Article|Clause|Note|Item|Table|Figure|[Pp]age|pp?\.) \d+(?:\.\d+)*"
+    r"|\b(?:the two(?= (?:are|is|were|have)\b)|(?:one|two|three)-(?:half|thirds?|quarters?)\b)"
+)
 _RAISED = re.compile(f"[{RAISED}]")
 
 
@@ -106,8 +110,8 @@ def _spelt(written: str) -> float:
 
 
 def values_in(text: str) -> list[Amount]:
-    """The amounts that are not part of a date or a name, such as "March 31, 2021", "Q4" and "KC-46"."""
-    undated = without_dates(text)
+    """The amounts that are no part of a date, a reference or a name: "May 5", "Section 2", "Q4", "KC-46"."""
+    undated = _NO_VALUE.sub(lambda found: " " * len(found[0]), without_dates(text))
     return [
         amount
         for amount in amounts_in(text)

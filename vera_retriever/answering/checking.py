@@ -7,10 +7,12 @@ from functools import cached_property
 from vera_retriever.answering.amounts import Amount, amounts_in, values_in
 from vera_retriever.answering.answer import Citation
 from vera_retriever.answering.calendars import Calendar
-from vera_retriever.answering.claims import bare, declines, split_claims
+from vera_retriever.answering.claims import bare, declines, is_a_courtesy, split_claims
 from vera_retriever.answering.dates import dates_in, years_in
+from vera_retriever.answering.directions import goes_against_its_numbers
 from vera_retriever.answering.figures import Figure, Grounds, derive, find_figure, first_of
 from vera_retriever.answering.locating import Pages, locate
+from vera_retriever.answering.sense import contradiction
 from vera_retriever.answering.spots import Spot, Weights, spots_of
 from vera_retriever.answering.tracing import Tracer
 from vera_retriever.answering.wording import clause_around, compares, dates_of, is_negated, names_in, subject
@@ -26,7 +28,9 @@ SAME_STATEMENT = 0.75
 
 _QUOTATION = re.compile(r'"([^"]{3,})"|“([^”]{3,})”|«([^»]{3,})»|「([^」]{2,})」')
 _VERDICT = re.compile(r"^(?:yes|no)(?:[,.!:;]\s*|$)", re.IGNORECASE)
-_OF_THE_ANSWER = subject("answer passage source page section based says states shows provided approximately")
+_OF_THE_ANSWER = subject(
+    "answer passage source page section based says states shows provided approximately cannot"
+)
 
 
 class Checker:
@@ -83,13 +87,15 @@ class Checker:
     def cite(self, sentence: str) -> Citation | None:
         """None for a sentence that claims nothing, such as a heading. Later ones may use its numbers."""
         claim = bare(sentence := sentence.strip())
-        if not stems(claim) or declines(sentence) or (claim.endswith((":", "?")) and not values_in(claim)):
+        leads_in = claim.endswith((":", "?")) and not values_in(claim)
+        if not stems(claim) or declines(sentence) or is_a_courtesy(claim) or leads_in:
             return None
         if not self.spots:
             return Citation(sentence, None, False, reason="There is no evidence.")
+        claim = spelt_out(claim, [self._text])
         weights = dict.fromkeys(self.asked, 1.0) | dict.fromkeys(subject(claim), 2.0)
         checks = [*self._figures(claim), *self._quotations(claim)]
-        checks.append(self._words(_VERDICT.sub("", claim), weights, checks))
+        checks.append(self._sense(claim) or self._words(_VERDICT.sub("", claim), weights, checks))
         failed = next((check for check in checks if not check.holds), None)
         grounds = failed or self._traced(claim, checks[0])
         spots = [*grounds.spots, *(spot for check in checks[1:-1] if not failed for spot in check.spots)]
@@ -144,7 +150,8 @@ class Checker:
         if not dates_in(claim) and len(asked) == len(values) > 1 and "respective" in self.question:
             dates = [asked[values.index(amount)]]
         if not dates and not (len(values) > 1 and compares(clause)):
-            dates = dates_in(claim) or asked
+            compared = [dates_of(claim, v, values) for v in values if compares(clause_around(claim, v))]
+            dates = [date for date in dates_in(claim) if [date] not in compared] or asked
         return Figure(amount, claim, weights, dates)
 
     def _quotations(self, claim: str) -> list[Grounds]:
@@ -156,6 +163,19 @@ class Checker:
             elif spots := [s for s in self.spots if pieces[0] in letters_of(s.text).casefold()]:
                 checks.append(Grounds(spots[:1], True, quotation))
         return checks
+
+    def _sense(self, claim: str) -> Grounds | None:
+        if goes_against_its_numbers(claim):
+            return Grounds([], False, reason="Its own numbers go the other way.")
+        months = {date.order() for date in dates_in(f"{self._text}\n{self.question}") if date.month}
+        for date in dates_in(claim):
+            others = {month for year, month in months if year == date.year}
+            if date.month and others and date.month not in {month for _, month in months}:
+                return Grounds([], False, reason=f"The evidence has another month of {date.year}.")
+        sentences = {spot.text: spot for spot in self.spots if not spot.value}
+        if sentences and (opposite := contradiction(claim, list(sentences))):
+            return Grounds([sentences[opposite]], False, reason="The evidence says the opposite.")
+        return None
 
     def _words(self, claim: str, weights: Weights, others: Sequence[Grounds]) -> Grounds:
         asked = subject(self.question)

@@ -9,6 +9,8 @@ from vera_retriever.text.sentences import sentence_starts
 REFERENCE = re.compile(r"\s?\[(\d{1,3}(?:\s?[,;–-]\s?\d{1,3})*)\]")
 """A model's pointer to numbered passages."""
 _LEADING_REFERENCES = re.compile(rf"(?:{REFERENCE.pattern})+\.?\s*")
+_SOURCE = re.compile(r"\s?\(Sources?: [^()]*\)|\b(?:Form )?\d\d?-[KQF]\b")
+_COURTESY = re.compile(r"(?i)(?:please )?(?:let me know|feel free|i hope|hope (?:this|that)|that['’]s it)\b")
 _LINE_START = re.compile(r"\n\s*(?=\S)")
 _BULLET = re.compile(r"^\s*(?:[-*•#]+|\d{1,2}[.)])\s+")
 _DECLINES = re.compile(
@@ -44,7 +46,11 @@ def whole_claims(pieces: Iterable[str]) -> Iterator[str]:
 
 def bare(claim: str) -> str:
     """What a sentence says, without its references, bullet and emphasis."""
-    return _BULLET.sub("", REFERENCE.sub("", claim)).replace("**", "").strip()
+    return _BULLET.sub("", _SOURCE.sub("", REFERENCE.sub("", claim))).replace("**", "").strip()
+
+
+def is_a_courtesy(claim: str) -> bool:
+    return _COURTESY.match(claim) is not None and not re.search(r"\d", claim)
 
 
 def declines(claim: str) -> bool:

@@ -8,6 +8,7 @@ from itertools import permutations
 from vera_retriever.answering.amounts import Amount, is_negative, values_in
 from vera_retriever.answering.arithmetic import outcomes, written
 from vera_retriever.answering.dates import Date, agree, dates_in
+from vera_retriever.answering.directions import is_reversed, way_between, way_of
 from vera_retriever.answering.spots import Spot, Weights
 from vera_retriever.answering.wording import (
     clause_around,
@@ -109,6 +110,7 @@ def derive(figure: Figure, question: str, spots: Sequence[Spot], known: Sequence
                 if (
                     amount.rounds(result)
                     and precise
+                    and way_of(figure.claim, amount) * way_between([spot for spot, _ in chosen]) >= 0
                     and (amount.percent or not operation.percent or amount.decimals)
                 ):
                     reason = f"{amount.text} is {written(operation, numbers)}."
@@ -163,13 +165,22 @@ def _objection(figure: Figure, spot: Spot, stated: Amount, spots: Sequence[Spot]
     is_bare = not theirs and not spot.cell and not _RANGE.match(spot.text, stated.end)
     if ours and ours != theirs and (theirs or (is_bare and not stated.scale)):
         return "has another unit in the evidence"
-    if not agree(figure.dates, spot.dates if spot.cell else dates_of(spot.text, stated, spot.values)):
+    dates = spot.dates if spot.cell else dates_of(spot.text, stated, spot.values)
+    if not agree(figure.dates, dates):
         return f'stands under "{spot.name}"' if spot.cell else "is given for another date"
     if _is_for_the_compared_date(figure, set_against(spot.text, stated, spot.values)):
         return "is given for another date"
+    if is_reversed(figure.claim, amount, spot, stated):
+        return "goes the other way in the evidence"
     if spot.value and (cell := _better_cell(figure, spot, spots)):
         return f'stands under "{spot.name}"; "{cell.name}" has {cell.text}'
-    if spot.relevance(figure.weights) < least or _has_better_number(figure, spot, stated):
+    # So many digits, for that date, are no coincidence, whatever the words around them.
+    is_telling = (
+        figure.dates and not spot.cell and len(dates) == 1 and stated.value > 999 and not stated.scale
+    )
+    if (spot.relevance(figure.weights) < least and not is_telling) or _has_better_number(
+        figure, spot, stated
+    ):
         return "is about something else in the evidence"
     return ""
 
@@ -184,6 +195,8 @@ def _is_for_the_compared_date(figure: Figure, clause: str) -> bool:
 
 def _better_cell(figure: Figure, spot: Spot, spots: Sequence[Spot]) -> Spot | None:
     weights = figure.weights
+    values = values_in(figure.claim)
+    own = words_of(figure.claim, figure.amount, values)
     matched = spot.terms & weights.keys() - _TOTAL
 
     def is_better(rival: Spot) -> bool:
@@ -193,10 +206,20 @@ def _better_cell(figure: Figure, spot: Spot, spots: Sequence[Spot]) -> Spot | No
         # Where each has a word that the other lacks, only a wide lead decides.
         return lead > CLEARLY_BETTER if matched <= rival.terms else beside and lead > FAR_BETTER
 
+    def is_apart(rival: Spot) -> bool:
+        """A sum is not meant for a percentage, nor is a cell that the claim gives under its own name."""
+        assert rival.value
+        others = [value for value in values if _same(replace(figure, amount=value), rival.value, rival)]
+        is_named = any(rival.row_terms & words_of(figure.claim, value, values) - own for value in others)
+        is_unlike = any(value.percent != figure.amount.percent for value in others)
+        return (
+            is_named
+            or is_unlike
+            or (figure.amount.percent and "%" not in rival.text + rival.name and "%" in spot.text)
+        )
+
     rivals = [s for s in spots if s.value and s.column and s.rank == spot.rank and s.is_about(figure.dates)]
-    # A cell that the claim gives too, in another unit, answers another part of the question.
-    given = {value.value for value in values_in(figure.claim) if value.percent != figure.amount.percent}
-    rivals = [s for s in rivals if abs(s.signed) not in given | {abs(spot.signed)} and is_better(s)]
+    rivals = [s for s in rivals if abs(s.signed) != abs(spot.signed) and is_better(s) and not is_apart(s)]
     return max(rivals, key=lambda rival: rival.fit(weights), default=None)
 
 

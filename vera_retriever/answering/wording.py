@@ -8,6 +8,9 @@ from vera_retriever.answering.dates import Date, dates_in, without_dates
 from vera_retriever.text.keywords import keywords
 from vera_retriever.text.words import Terms, is_english, stems
 
+RISES = r"increas\w+|r[io]ses?|risen|rising|gr[eo]ws?|grown|growth|up|higher|climbed|jumped|widened"
+FALLS = r"decreas\w+|declin\w+|f[ae]ll(?:s|en|ing)?|drop(?:s|ped)?|down|lower|slipped|shrank|narrowed"
+
 _AGAINST = "from|versus|vs|compared|against"
 _NOTE = re.compile(r"\((?:\d|[a-z]|notes? \d+)\)|\bFY\b|['’]s\b", re.IGNORECASE)
 _INNER_WORD = re.compile(r"-(?:in|of|for|to|on|at|by|and)(?:-the)?-")
@@ -100,10 +103,14 @@ def dates_of(text: str, amount: Amount, values: Sequence[Amount]) -> list[Date]:
     alike = [value for value in values if value.percent == amount.percent and not value.spelt]
     if "respectively" in text and len(dates) > 1 and amount in alike and len(alike) % len(dates) == 0:
         return [dates[alike.index(amount) % len(dates)]]
+    listed = _list_of(text, amount, values)
+    if len(listed) == len(dates) > 1 and not dates_in(text[listed[0].start :]):
+        return [dates[listed.index(amount)]]
     clause, opening = clause_around(text, amount), _OPENING.match(text)
-    if opening and len(dates) == 1 and not compares(clause) and dates_in(opening[0]):
-        return dates
-    return dates_in(clause)
+    opens = dates_in(opening[0]) if opening and not compares(clause) else []
+    if len(opens) == 1 and (len(dates) == 1 or (values and clause == clause_around(text, values[0]))):
+        return list(dict.fromkeys([*opens, *dates_in(clause)]))
+    return dates_in(clause) or (dates if len(dates) == len(values) == 1 and "as of" in text else [])
 
 
 def set_against(text: str, amount: Amount, values: Sequence[Amount]) -> str:
