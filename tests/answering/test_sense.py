@@ -72,5 +72,6 @@ def test_a_true_sentence_passes_and_its_twin_is_marked(skua, question, true, fal
 
 
 def test_a_source_and_a_courtesy_claim_nothing(skua):
-    text = "According to the 10-K, revenue was $4.6 billion in 2024.\n(Source: 10-K, p. 23)\nLet me know if that helps!"
+    text = "According to the 10-K, revenue was $4.6 billion in 2024.\n(Source: 10-K, p. 23)\n"
+    text += "Let me know if that helps!"
     assert [citation.supported for citation in skua.cite("What was revenue?", text)] == [True]

@@ -5,16 +5,20 @@ from collections.abc import Iterator
 
 from vera_retriever.answering.dates import dates_in, years_in
 from vera_retriever.answering.wording import names_in
+from vera_retriever.evidence.results import Evidence
+from vera_retriever.ranking.profiles import Place
 from vera_retriever.search.findings import Findings
 from vera_retriever.text.shorthand import spelt_out
 from vera_retriever.text.terms import search_terms
 from vera_retriever.text.words import is_asked_in_english, stems
 
 PAGES_AT_ONCE = 50
+OWN_FROM = 1 / 3
+"""A name on this share of the pages that were searched is among the document's own."""
 
 
-def absent_from(question: str, found: Findings) -> dict[str, list[str]]:
-    """For each document of the evidence, by id."""
+def absent_from(question: str, found: Findings) -> list[list[str]]:
+    """For each passage of the evidence."""
     quoted = " ".join(passage.in_context for passage in found.evidence)
     initials = "".join(
         word[0] for word in re.findall(r"[^\W\d]+", quoted) if word not in ("of", "and")
@@ -36,7 +40,22 @@ def absent_from(question: str, found: Findings) -> dict[str, list[str]]:
             if not (wanted := [word for word in wanted if not _mentions(text, word)]):
                 break
         absent[document] = wanted
-    return absent
+    owners = [name for name in names if re.search(rf"\b{name}['’]s\b|\b(?:does|did) {name} [a-z]", question)]
+    return [
+        list(dict.fromkeys([*absent[e.document_id], *(n for n in owners if _is_a_stranger(n, e, found))]))
+        for e in found.evidence
+    ]
+
+
+def _is_a_stranger(name: str, passage: Evidence, found: Findings) -> bool:
+    """A filing that mentions a rival here and there does not give the rival's figures elsewhere."""
+    record = found.pages.documents.record(passage.document_id)
+    pages = [page.text for key, page in found.pages.fetched.items() if key[0] == record.id]
+    return name[0].isupper() and not (
+        Place.PROPER + name.casefold() in record.profile.split()
+        or sum(name in page for page in pages) >= OWN_FROM * len(pages)
+        or _mentions(f"{record.title} {record.source} {record.metadata} {passage.expand().in_context}", name)
+    )
 
 
 def _texts(document: str, found: Findings) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from vera_retriever.answering.locating import parts_of
+from vera_retriever.answering.locating import parts_of, place_of
 from vera_retriever.errors import ModelError
 from vera_retriever.evidence.html import answer_html, evidence_html
 from vera_retriever.evidence.marks import FROM_A_PICTURE, UNSUPPORTED
@@ -55,9 +55,10 @@ class Answer:
 
     def rank_of(self, citation: Citation) -> int | None:
         """The place of a citation's passage in `evidence`, from 1."""
+        cited = citation.evidence and place_of(citation.evidence)
         for passages in (self.evidence, (passage.expand() for passage in self.evidence)):
             for rank, passage in enumerate(passages, 1):
-                if any(part == citation.evidence for part in parts_of(passage)):
+                if any(place_of(part) == cited for part in parts_of(passage)):
                     return rank
         return None
 

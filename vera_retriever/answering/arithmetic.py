@@ -43,7 +43,7 @@ SHARE = Operation(
     _cue(r"percent|share\b|proportion|margin|ratio\b|account"), lambda n: 100 * n[0] / n[1], " / ".join, True
 )
 RATIO = Operation(
-    _cue(r"ratio\b|times (?:as|the|that|\w+er|more|.*\bthan)\b|per\b|proportion"),
+    _cue(r"ratio\b|times (?:as|the|that|\w+er|more)\b|per\b|proportion"),
     lambda n: n[0] / n[1],
     " / ".join,
 )

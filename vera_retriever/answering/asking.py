@@ -1,6 +1,7 @@
 """A question, from top to bottom: make it whole, search, answer, check."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain, zip_longest
 
@@ -10,7 +11,9 @@ from vera_retriever.answering.answer import AnswerError
 from vera_retriever.answering.base import Answerer, Draft, Task
 from vera_retriever.answering.checking import Checker
 from vera_retriever.answering.history import History, check_history, whole_question
+from vera_retriever.answering.locating import place_of
 from vera_retriever.answering.registry import answerer_for
+from vera_retriever.answering.scope import Names, asks_over_documents, one_for_each
 from vera_retriever.answering.stream import AnswerStream
 from vera_retriever.answering.tracing import tracer_for
 from vera_retriever.answering.wording import subject
@@ -23,34 +26,70 @@ from vera_retriever.search.request import Request
 from vera_retriever.search.stored import reading
 from vera_retriever.store import Store
 
+STAYS_FROM = 0.4
+"""The share of the best score that the document of an earlier question needs."""
+
 
 def ask(request: Request, history: History | None, store: Store, models: Models) -> AnswerStream:
     on_pages = request.method == "paper" and not models.settings.llm
     answerer, turns = answerer_for(models, on_pages), check_history(history)
-    if summary.asks_for_summary(request.question):
-        with reading(store, request.where) as collection:
-            if records := summary.documents_to_summarise(request.question, collection):
-                task = task_of("", summary.every_section(records, collection), models)
-                return start(answerer, replace(task, question=request.question, is_summary=True))
+    with reading(store, request.where) as collection:
+        if summary.asks_for_summary(request.question) and (
+            records := summary.documents_to_summarise(request.question, collection)
+        ):
+            task = task_of("", summary.every_section(records, collection), models)
+            return start(answerer, replace(task, question=request.question, is_summary=True))
+        names_in, is_many = collection.names_in, collection.size > 1
     try:
-        question = answerer.whole_question(request.question, turns)
+        question = answerer.whole_question(request.question, turns, names_in)
         parts = answerer.parts(question)
     except AnswerError as error:
-        error.evidence = search(request, whole_question(request.question, turns), store, models).evidence
+        question = whole_question(request.question, turns, names_in)
+        error.evidence = search(request, question, store, models).evidence
         raise
-    others = [search(request, part, store, models) for part in parts]
-    with find(replace(request, question=question), store, models, on_pages) as found:
-        return start(answerer, task_of(question, found, models, others))
+    request, names = replace(request, question=question), names_in(question)
+    each = {
+        name: search(_among(names[name], request), own, store, models)
+        for name, own in one_for_each(question, names).items()
+    }
+    others = [*each.values(), *(search(request, part, store, models) for part in parts)]
+    earlier = next(filter(None, (names_in(asked) for asked, _ in reversed(turns))), {})
+    if is_many and not names and asks_over_documents(question):
+        request, earlier = replace(request, per_document=request.per_document or 1), {}
+    with ExitStack() as stack:
+        found, stays = stack.enter_context(find(request, store, models, on_pages)), False
+        if earlier and not names:
+            # A conversation stays with its document, unless another answers far better.
+            kept = find(_among(_documents(earlier), request), store, models, on_pages)
+            if stays := _best(within := stack.enter_context(kept)) >= STAYS_FROM * _best(found):
+                found = within
+        task = task_of(question, found, models, others, _documents(names))
+        return start(answerer, replace(task, each=each, names_no_document=is_many and not (names or stays)))
 
 
-def task_of(question: str, found: Findings, models: Models, others: Sequence[Task] = ()) -> Task:
-    """`others` are the searches for the question's parts."""
+def _documents(names: Names) -> frozenset[str]:
+    return frozenset().union(*names.values())
+
+
+def _among(documents: Iterable[str], request: Request) -> Request:
+    return replace(request, where={"$id": {"$in": sorted(documents)}})
+
+
+def _best(found: Findings) -> float:
+    return max((passage.score for passage in found.evidence), default=0.0)
+
+
+def task_of(
+    question: str, found: Findings, models: Models, others: Sequence[Task] = (), named: Container[str] = ()
+) -> Task:
+    """`others` are the searches for the question's parts, and `named` the documents that it names."""
     absent = absent_from(question, found)
-    everywhere = [word for word in next(iter(absent.values()), []) if all(word in a for a in absent.values())]
+    everywhere = [word for word in next(iter(absent), []) if all(word in lacking for lacking in absent)]
     everywhere = [word for word in everywhere if not any(_has(other, word) for other in others)]
     evidence = _merged([found.evidence, *(other.evidence for other in others)])
     # One company's figures do not answer for another's, though both are in the index.
-    fitting = [e for e in evidence if not absent.get(e.document_id)] if not others else []
+    fitting = [e for e, lacking in zip(found.evidence, absent, strict=True) if not (lacking or others)]
+    fitting = [e for e in fitting if e.document_id in named] or fitting
     pages = {key: page for other in others for key, page in other.pages.items()} | found.pages.fetched
     scope = subject(question) - subject(found.subject or question)
     return Task(
@@ -81,7 +120,7 @@ def _has(task: Task, word: str) -> bool:
 
 def _merged(searches: Iterable[Sequence[Evidence]]) -> Results:
     """The best of each search, then the second best of each, and so on; a passage only once."""
-    passages: dict[tuple[str, int, str], Evidence] = {}
+    passages: dict[object, Evidence] = {}
     for passage in filter(None, chain.from_iterable(zip_longest(*searches))):
-        passages.setdefault((passage.document_id, passage.page, f"{passage.boxes} {passage.text}"), passage)
+        passages.setdefault(place_of(passage), passage)
     return Results(passages.values())

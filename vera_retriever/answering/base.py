@@ -1,6 +1,6 @@
 """What every answering model provides."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Protocol
@@ -9,7 +9,7 @@ from PIL.Image import Image
 
 from vera_retriever.answering.answer import NOT_FOUND, Citation
 from vera_retriever.answering.checking import Checker
-from vera_retriever.answering.history import History
+from vera_retriever.answering.history import History, NamesIn
 from vera_retriever.answering.locating import Pages
 from vera_retriever.evidence.results import Evidence, Results
 from vera_retriever.search.findings import Findings
@@ -34,6 +34,10 @@ class Task:
     absent: Sequence[str] = ()
     """The question's names and years that no document of the evidence has."""
     is_summary: bool = False
+    names_no_document: bool = False
+    """Though several were searched."""
+    each: Mapping[str, Task] = field(default_factory=dict)
+    """By name, for a question that lists several documents."""
 
     @property
     def fitting(self) -> Sequence[Evidence]:
@@ -77,7 +81,7 @@ class Draft:
 
 
 class Answerer(Protocol):
-    def whole_question(self, question: str, history: History) -> str: ...
+    def whole_question(self, question: str, history: History, names: NamesIn) -> str: ...
 
     def parts(self, question: str) -> list[str]:
         """Further questions to search for, if this one needs several places."""

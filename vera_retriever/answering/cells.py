@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 
 from vera_retriever.answering.dates import Date, dates_in
 from vera_retriever.answering.spots import AROUND, PERIOD, Spot
 from vera_retriever.answering.wording import subject
 from vera_retriever.text.periods import months_in, quarters_in
+from vera_retriever.text.statements import names_a_statement
 from vera_retriever.text.words import Terms
 
 ROW_NAMED, ENOUGH_WORDS = 0.76, 5
@@ -42,6 +43,7 @@ _QUALIFIERS = _PER | subject("before after excluding adjusted")
 _PAID, _RECEIVED = subject("pay paid spend spent incur"), subject("receive earn")
 _OUTGOING, _INCOMING = subject("expense cost paid payment"), subject("income revenue received earned")
 _SHARES = PERCENT | subject("margin rate ratio share proportion yield growth return")
+_WHOLE = subject("consolidated total overview summary reconciliation segment")
 _ACCRUED = subject("tax interest dividend")
 
 
@@ -52,7 +54,8 @@ class Cells:
         """`document` is the title and file name."""
         self._asked, self._named = subject(question), named
         # "Acme's interest expense" is no nearer to "Acme Capital interest expense" for naming the firm.
-        owners = subject(" ".join(_OWNER.findall(question))) & subject(document)
+        self._document = subject(document)
+        owners = subject(" ".join(_OWNER.findall(question))) & self._document
         self._weights = dict.fromkeys(self._asked - owners, 1.0)
         self._months, self._quarters = months_in(question), quarters_in(question)
         # With no word on its length, a year is the whole of it.
@@ -120,6 +123,8 @@ class Cells:
         fit = cell.fit(self._weights) - bool(
             self._is_yearly and cell.dates and (cell.period.months or 12) < 12
         )
+        # Segments and notes repeat the main statements' lines for their own parts.
+        fit += LEAD * names_a_statement(cell.evidence.section.rpartition(" > ")[2])
         return fit + AROUND * len(inherited) - UNMET * len(unmet) + cell.evidence.score / 2
 
     def _goes_the_other_way(self, cell: Spot) -> bool:
@@ -137,6 +142,17 @@ class Cells:
             return quarter not in self._quarters
         return bool(self._months and months and self._months != months)
 
+    def _is_for_a_segment(self, cell: Spot) -> bool:
+        """Under "Segment results > Ferries", a total is not the firm's, unless the question names ferries."""
+        headings = cell.evidence.section.split(" > ")
+        parts = (subject(below) for above, below in pairwise(headings) if re.search(r"(?i)\bsegment", above))
+        own = next(parts, frozenset()) - self._document
+        return (
+            bool(own)
+            and own.isdisjoint(self._asked | _WHOLE)
+            and not self._asked & cell.column_terms - PERIOD
+        )
+
     def _is_named(self, cell: Spot) -> bool:
         name = cell.name_terms - TOTAL
         if cell.row_terms & PERCENT and not self._asked & PERCENT and "%" in cell.label[:1]:
@@ -145,6 +161,8 @@ class Cells:
         qualifiers = name & _QUALIFIERS | (cell.group_terms & _PER if is_cents else frozenset())
         qualifiers |= cell.row_terms & _WITHOUT
         if qualifiers - self._asked or self._goes_the_other_way(cell) or self._is_for_another_period(cell):
+            return False
+        if self._is_for_a_segment(cell):
             return False
         if name:
             return len(name & self._asked) >= min(self._named * len(name), ENOUGH_WORDS)

@@ -78,8 +78,8 @@ class Checker:
         """For the same question, with another's evidence."""
         return Checker(self.question, other.evidence, other._pages, self._absent, self._tracer, self._scope)
 
-    def within(self, passage: Evidence) -> Checker:
-        return Checker(self.question, [passage], self._pages, self._absent, scope=self._scope)
+    def within(self, *passages: Evidence) -> Checker:
+        return Checker(self.question, passages, self._pages, self._absent, scope=self._scope)
 
     def cite_all(self, text: str) -> list[Citation]:
         return list(filter(None, map(self.cite, split_claims(text))))

@@ -195,8 +195,6 @@ def _is_for_the_compared_date(figure: Figure, clause: str) -> bool:
 
 def _better_cell(figure: Figure, spot: Spot, spots: Sequence[Spot]) -> Spot | None:
     weights = figure.weights
-    values = values_in(figure.claim)
-    own = words_of(figure.claim, figure.amount, values)
     matched = spot.terms & weights.keys() - _TOTAL
 
     def is_better(rival: Spot) -> bool:
@@ -206,21 +204,25 @@ def _better_cell(figure: Figure, spot: Spot, spots: Sequence[Spot]) -> Spot | No
         # Where each has a word that the other lacks, only a wide lead decides.
         return lead > CLEARLY_BETTER if matched <= rival.terms else beside and lead > FAR_BETTER
 
-    def is_apart(rival: Spot) -> bool:
-        """A sum is not meant for a percentage, nor is a cell that the claim gives under its own name."""
-        assert rival.value
-        others = [value for value in values if _same(replace(figure, amount=value), rival.value, rival)]
-        is_named = any(rival.row_terms & words_of(figure.claim, value, values) - own for value in others)
-        is_unlike = any(value.percent != figure.amount.percent for value in others)
-        return (
-            is_named
-            or is_unlike
-            or (figure.amount.percent and "%" not in rival.text + rival.name and "%" in spot.text)
-        )
-
     rivals = [s for s in spots if s.value and s.column and s.rank == spot.rank and s.is_about(figure.dates)]
-    rivals = [s for s in rivals if abs(s.signed) != abs(spot.signed) and is_better(s) and not is_apart(s)]
+    rivals = [s for s in rivals if abs(s.signed) != abs(spot.signed) and is_better(s)]
+    rivals = [s for s in rivals if not _is_apart(figure, spot, s)]
     return max(rivals, key=lambda rival: rival.fit(weights), default=None)
+
+
+def _is_apart(figure: Figure, spot: Spot, rival: Spot) -> bool:
+    """A cell is not meant if the claim gives it too, under its own name, or it is another kind of number."""
+    assert rival.value
+    claim, amount, values = figure.claim, figure.amount, values_in(figure.claim)
+    own = words_of(claim, amount, values)
+    given = (value for value in values if _same(replace(figure, amount=value), rival.value, rival))
+    if any(v.percent != amount.percent or rival.row_terms & words_of(claim, v, values) - own for v in given):
+        return True
+    # A bare number may be of the wrong kind, or have lost its sign.
+    is_sure_of_its_kind = len(claim.split()) > 2 * len(values) and (
+        "%" in spot.text if amount.percent else len(values) > 1
+    )
+    return is_sure_of_its_kind and amount.percent != ("%" in rival.text + rival.name)
 
 
 def _has_better_number(figure: Figure, spot: Spot, stated: Amount) -> bool:

@@ -1,5 +1,6 @@
 """Answers on this machine. Each kind of question goes to what does it best, and nothing unchecked is said."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property, partial
 from itertools import takewhile
@@ -10,9 +11,11 @@ from vera_retriever.answering.base import Draft, Pieces, Task
 from vera_retriever.answering.believing import as_pictured, is_only_the_title, is_sure
 from vera_retriever.answering.entries import look_up_words
 from vera_retriever.answering.extracting import extract
-from vera_retriever.answering.history import History, whole_question
+from vera_retriever.answering.history import History, NamesIn, whole_question
 from vera_retriever.answering.locating import is_picture
 from vera_retriever.answering.lookup import NoColumn, look_up
+from vera_retriever.answering.scope import asks_over_documents
+from vera_retriever.answering.several import by_document, labelled
 from vera_retriever.answering.spots import Looked, scoring_at_least
 from vera_retriever.answering.wording import (
     asks_for_steps,
@@ -36,6 +39,8 @@ USUAL_LEANING = 0.45
 """What a small model adds to yes, whatever the passages say."""
 FOUND_FIRST, FOUND_AT_ALL = 0.6, 0.1
 """The shares of the best score that a table needs, to answer before the reader and after it."""
+RIVALS_FROM = 0.7
+"""The share of the best score from which a question that names no document may be about another."""
 QUOTED_FROM = 0.25
 """The share of the best score that a passage needs to be read."""
 QUESTION_MET, SURE_SCORE = 0.5, 0.5
@@ -48,8 +53,8 @@ class LocalAnswerer:
         self._models = models
         self._on_pages = on_pages
 
-    def whole_question(self, question: str, history: History) -> str:
-        return whole_question(question, history)
+    def whole_question(self, question: str, history: History, names: NamesIn) -> str:
+        return whole_question(question, history, names)
 
     def parts(self, question: str) -> list[str]:
         return []
@@ -57,8 +62,15 @@ class LocalAnswerer:
     def answer(self, task: Task, draft: Draft) -> Pieces:
         if task.is_summary:
             return _quoted(task.evidence, draft)
+        if task.each and not self._on_pages:
+            return labelled([(name, self._for_one(own)) for name, own in task.each.items()], draft)
         if task.absent or (task.is_doubtful and not (self._on_pages or _is_wordless(task))):
             return _declined(draft, task.absent)
+        if task.names_no_document and asks_over_documents(task.question):
+            # "Are all of them in euros?" needs those that never mention euros too.
+            passages = task.evidence if asks_yes_or_no(task.question) else task.fitting
+            rivals = by_document(task, passages, 0.0 if passages is task.evidence else QUOTED_FROM).items()
+            return labelled([(name, own.fitting[0]) for name, own in rivals], draft)
         pages, best = task.found.pages, task.fitting[:1]
         if self._on_pages:
             views = self._writer.shown(task.found)
@@ -99,23 +111,39 @@ class LocalAnswerer:
             yield from _passage_instead(task, draft)
 
     def _picked(self, task: Task, draft: Draft) -> Pieces:
-        """An answer that is chosen rather than written: yes or no, a cell, or the evidence's own words."""
-        said: Citation | Looked | Evidence | NoColumn | None
-        if asks_two_things(task.question) or asks_for_steps(task.question):
-            said = None
-        elif asks_yes_or_no(task.question):
-            said = _entry(task) or self._yes_or_no(task)
-        else:
-            said = self._cells_or_words(task)
-        if isinstance(said, Looked):
-            said = task.checker.at(said.text, said.cells, reason=said.reason)
-        if isinstance(said, NoColumn):
+        rivals = by_document(task, task.fitting, RIVALS_FROM) if task.names_no_document else {}
+        picks = {name: self._pick(own) for name, own in rivals.items()} if len(rivals) > 1 else {}
+        answers = [(name, said) for name, said in picks.items() if isinstance(said, Citation)]
+        if answers and (len(answers) < len(picks) or len({said.text for _, said in answers}) > 1):
+            yield from labelled(answers, draft)
+        elif isinstance(said := answers[0][1] if answers else self._pick(task), NoColumn):
             yield from _declined(draft, [str(said.year)])
-        elif isinstance(said, Citation) and said.supported:
+        elif isinstance(said, Citation):
             draft.citations = [said]
             yield said.text
         else:
-            yield from _passage_instead(task, draft, said if isinstance(said, Evidence) else None)
+            yield from _passage_instead(task, draft, said)
+
+    def _for_one(self, task: Task) -> Citation | Evidence | None:
+        """None if that document does not say."""
+        if task.is_doubtful:
+            # A contract that never names New York has still said which law governs it.
+            return task.fitting[0] if task.absent and asks_yes_or_no(task.question) else None
+        is_alone = not re.search(r"(?i)\b(?:same|alike|differ\w*)\b", task.question)
+        said = self._pick(task) if is_alone and self._reads(task) and not _is_pictured(task) else None
+        return None if isinstance(said, NoColumn) else said or task.fitting[0]
+
+    def _pick(self, task: Task) -> Citation | Evidence | NoColumn | None:
+        """An answer that is chosen rather than written: yes or no, a cell, or the evidence's own words."""
+        if asks_two_things(task.question) or asks_for_steps(task.question):
+            return None
+        if asks_yes_or_no(task.question):
+            said: Citation | Looked | Evidence | NoColumn | None = _entry(task) or self._yes_or_no(task)
+        else:
+            said = self._cells_or_words(task)
+        if isinstance(said, Looked):
+            return task.checker.at(said.text, said.cells, reason=said.reason)
+        return None if isinstance(said, Citation) and not said.supported else said
 
     def _cells_or_words(self, task: Task) -> Citation | Looked | Evidence | NoColumn | None:
         """A table that was found first, or else the reader, or else a table that was found at all."""

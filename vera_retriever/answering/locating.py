@@ -40,6 +40,11 @@ def parts_of(evidence: Evidence | None) -> Iterator[Evidence]:
         evidence = evidence.continuation
 
 
+def place_of(evidence: Evidence) -> tuple[str, int, str]:
+    """The same for a passage that two searches found, each with its own score."""
+    return evidence.document_id, evidence.page, f"{evidence.boxes} {evidence.text}"
+
+
 def is_picture(evidence: Evidence, pages: Pages) -> bool:
     """Whether its words leave out what it shows. A scan of text is not such a picture."""
     page = pages.get((evidence.document_id, evidence.page))

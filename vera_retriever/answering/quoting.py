@@ -8,11 +8,14 @@ from vera_retriever.evidence.sheets import cite
 _TAG = re.compile(r"<(?=[^\s\d=$])|\[(?=/?(?:INST|SYSTEM_PROMPT)\])")
 
 
-def place_name(source: str, page_label: str | None) -> str:
-    """A file's name and page, without its folder or, in an address, what follows the name."""
+def file_name(source: str) -> str:
+    """Without its folder or, in an address, what follows the name."""
     path = re.split("[?#]", source)[0] if "://" in source else source
-    name = re.split(r"[/\\]", path.rstrip("/\\"))[-1].rpartition("@" if "://" in source else "/")[2]
-    return as_data(" ".join(cite(name, page_label).split()))
+    return re.split(r"[/\\]", path.rstrip("/\\"))[-1].rpartition("@" if "://" in source else "/")[2]
+
+
+def place_name(source: str, page_label: str | None) -> str:
+    return as_data(" ".join(cite(file_name(source), page_label).split()))
 
 
 def as_data(text: str) -> str:

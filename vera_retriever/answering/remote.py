@@ -10,7 +10,7 @@ from vera_retriever.answering.answer import NOT_FOUND, with_marks
 from vera_retriever.answering.base import Draft, Pieces, Task
 from vera_retriever.answering.checking import Checker
 from vera_retriever.answering.claims import declines, whole_claims
-from vera_retriever.answering.history import History, whole_question
+from vera_retriever.answering.history import History, NamesIn, whole_question
 from vera_retriever.answering.quoting import as_data, place_name, quotations
 from vera_retriever.answering.server import ChatServer
 from vera_retriever.errors import LostCopyError
@@ -43,7 +43,7 @@ class RemoteAnswerer:
         self._settings = settings
         self._server = ChatServer(settings)
 
-    def whole_question(self, question: str, history: History) -> str:
+    def whole_question(self, question: str, history: History, names: NamesIn) -> str:
         if not history:
             return question
         turns = "".join(f"User: {asked}\nAssistant: {answered}\n" for asked, answered in history)
@@ -51,7 +51,7 @@ class RemoteAnswerer:
         # A weak model answers instead, or repeats the question before.
         if rewritten and _numbers(question) <= _numbers(rewritten[0]) and rewritten[0] != question:
             return rewritten[0]
-        return whole_question(question, history)
+        return whole_question(question, history, names)
 
     def parts(self, question: str) -> list[str]:
         parts = self._questions(SPLIT, question) if _SEVERAL_PLACES.search(question) else []

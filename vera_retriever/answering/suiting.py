@@ -95,7 +95,11 @@ def can_answer(question: str, words: str, spot: Spot) -> bool:
     if names_an_extreme(question) and not (names_an_extreme(sentence) or " or " in question):
         return False
     if not (amounts := values_in(words)):
-        return not (_ASKS_PERCENT.search(question) or re.search(r"(?i)\bhow (?:much|many)\b", question))
+        is_echo = subject(words) - subject("agreement") <= subject(question) and " or " not in question
+        is_empty = is_echo and not dates_in(words) and re.match(r"(?i)(?:the|this) ", words)
+        return not (
+            is_empty or _ASKS_PERCENT.search(question) or re.search(r"(?i)\bhow (?:much|many)\b", question)
+        )
     if len(amounts) < len(dates_in(question)) and not asks_for_a_sum(question, ""):
         return False
     if _is_a_change(amounts[0].text, sentence) and not (DIFFERENCE.cue.search(question)):

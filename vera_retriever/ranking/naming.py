@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -20,6 +21,9 @@ OPENING_SHARE = 0.7
 CAPITALISED, PROPER, COMMON = 1.0, 0.6, 0.12
 MOST_NAMED = 4
 FARTHEST = 12.0
+
+_NO_NAME = re.compile(r"(?i)\d\d|^(?:\w|\dq|q\d)$")
+"""Years, forms and quarters stand in file names too."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,32 @@ def read_names(question: str, profiles: Profiles, allowed: np.ndarray) -> Naming
     subject = subject_of(question, spans[named], spans[authors & named])
     kinds = _kinds(profiles, allowed & (behind == 0))
     return Naming(without_self_reference(subject, kinds), ahead, others, subject != question)
+
+
+def document_names(question: str, profiles: Profiles, allowed: np.ndarray) -> dict[str, frozenset[str]]:
+    """The names in it that some of the documents go by, as they are written, with those documents' ids."""
+    spelt = spelt_words(question)[:80]
+    words, capitals = [word for word, _ in spelt], _capitals(spelt) if spelt else []
+
+    def going_by(term: str) -> np.ndarray:
+        return (profiles.having(Place.LABEL, term) | profiles.having(Place.AUTHOR, term)) & allowed
+
+    names, start = {}, 0
+    while start < len(words):
+        is_pair = start + 1 < len(words) and going_by(words[start] + words[start + 1]).any()
+        end = start + 1 + is_pair
+        term, first, last = "".join(words[start:end]), spelt[start][1], spelt[end - 1][1]
+        holders = going_by(term)
+        is_name = capitals[start] or (holders & profiles.having(Place.PROPER, words[start])).any()
+        written = question[first.start() : last.end()] + re.split(r"\W", question[last.end() :])[0]
+        is_common = is_function_word(words[start]) or words[end - 1] in DOCUMENT_NOUNS
+        if is_name and not (is_common or _NO_NAME.search(written)) and 0 < holders.sum() < allowed.sum():
+            names[written] = frozenset(compress(profiles.ids, holders))
+            while start < len(words) and spelt[start][1].start() < first.start() + len(written):
+                start += 1
+        else:
+            start += 1
+    return names
 
 
 def _kinds(profiles: Profiles, meant: np.ndarray) -> set[str]:

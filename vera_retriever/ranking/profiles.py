@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from itertools import pairwise
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ class Place(StrEnum):
     """The title, a heading of the first page, or a running header."""
     OPENING = "O"
     PROPER = "N"
-    """Anywhere above, and next to never written in lower case."""
+    """Anywhere above, and next to never written in lower case. Or the first word of the file's name."""
     AUTHOR = "A"
     """The first firm to be named in a document that says "we"."""
 
@@ -85,7 +86,8 @@ class Profiles:
         self.ids = [record.id for record in records]
         self._holders: dict[str, list[int]] = defaultdict(list)
         for position, record in enumerate(records):
-            for entry in (*record.profile.split(), *(Place.LABEL + term for term in _label_terms(record))):
+            labels = (Place.LABEL + term for term in _label_terms(record))
+            for entry in (*record.profile.split(), *labels, Place.PROPER + _first_word(record.source)):
                 self._holders[entry].append(position)
 
     def having(self, place: Place, term: str) -> np.ndarray:
@@ -129,6 +131,12 @@ def _label_terms(record: DocumentRecord) -> set[str]:
     runs = [[word for word, _ in spelt_words(label)] for label in (*labels, *parted)]
     words = {word for run in runs for word in run if word.isalpha()}
     return _terms(runs) | {word[:end] for word in words for end in range(SHORTEST_PREFIX, min(len(word), 24))}
+
+
+def _first_word(source: str) -> str:
+    """A file's name often opens with its owner's, as in ACMEINC_LEASE and AcmeLease."""
+    found = re.match(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}", PurePath(source).name)
+    return re.sub(r"(?<=....)(?:inc|corp|ltd|llc|plc)$", "", found[0].lower()) if found else ""
 
 
 def _values(value: Any) -> Iterator[str]:

@@ -1,10 +1,10 @@
 """An index as the collection that a search starts from."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import compress
 from pathlib import PurePath
 
@@ -14,7 +14,7 @@ from vera_retriever.errors import StoreError
 from vera_retriever.models import Models
 from vera_retriever.ranking.chunks import ScoredChunk, fuse_ranks
 from vera_retriever.ranking.clues import Clues
-from vera_retriever.ranking.naming import Naming, read_names
+from vera_retriever.ranking.naming import Naming, document_names, read_names
 from vera_retriever.ranking.profiles import Profiles
 from vera_retriever.search.named_pages import pages_named
 from vera_retriever.search.page_set import PageSet
@@ -53,9 +53,24 @@ class StoredCollection:
         self.snapshot = snapshot
         self.pages = pages
 
-    def shortlist(self, request: Request, models: Models) -> Clues:
+    @property
+    def names_in(self) -> Callable[[str], dict[str, frozenset[str]]]:
+        """It still works when the reading has ended."""
+        profiles, allowed = self._profiles
+        return partial(document_names, profiles=profiles, allowed=allowed)
+
+    @property
+    def size(self) -> int:
+        return int(self._profiles[1].sum())
+
+    @cached_property
+    def _profiles(self) -> tuple[Profiles, np.ndarray]:
+        """With which of their documents are searched."""
         profiles = self.snapshot.derived(Profiles)
-        allowed = np.array([self.snapshot.allows(document) for document in profiles.ids], dtype=bool)
+        return profiles, np.array([self.snapshot.allows(document) for document in profiles.ids], dtype=bool)
+
+    def shortlist(self, request: Request, models: Models) -> Clues:
+        profiles, allowed = self._profiles
         naming = read_names(request.question, profiles, allowed)
         documents = list(compress(profiles.ids, allowed))
         chunks = self._chunks(naming, documents, request, models)

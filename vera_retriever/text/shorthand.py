@@ -44,6 +44,7 @@ _WORKED_OUT = {
     "net (?:profit )?margins?": "net income; total revenues",
     "fcf|free cash ?flow": "net cash provided by operating activities; capital expenditures",
     "working capital|current ratio|quick ratio": "total current assets; total current liabilities",
+    "how many (?:employees|staff)": "total workforce; employed approximately",
     "roa|return on assets": "net income; total assets",
     "roe|return on equity": "net income; total equity",
 }

@@ -24,7 +24,9 @@ _POINTER = re.compile(
 
 
 _NOT_THE_FIRMS = re.compile(r"parent|company only|pro forma|forecast|projected|percent|guarantor", re.I)
-_ASIDE = re.compile(r"\([^()]*\)|, (?:net of|including|less)\b.*", re.IGNORECASE)
+_ASIDE = re.compile(
+    r"(?i)\([^()]*\)|, (?:net$|(?:net of|including|less)\b.*)|(?<=^total )operating(?= revenues?$)"
+)
 _OWNERS = re.compile(
     r"\b(income|loss|earnings|profit)\W+attributable to "
     r"(?!.*(?:controlling|minority|\bper\b|\bclass\b|participating|preferred|continu|acqui)).*",

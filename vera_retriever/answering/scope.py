@@ -1,0 +1,32 @@
+"""Which documents a question is about, where an index holds several."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from vera_retriever.text.keywords import DOCUMENT_NOUNS
+
+Names = Mapping[str, frozenset[str]]
+"""The names in a question, as they are written, each with the ids of the documents that go by it."""
+
+_KINDS = "|".join(sorted({*DOCUMENT_NOUNS, "compan(?:y|ie)", "firm"}))
+_OVER_DOCUMENTS = re.compile(
+    rf"(?i)\b(?:(?:all|any|both|each|which)(?: of)?(?: the| these| our| my)? (?:{_KINDS})s\b"
+    rf"|(?:each|every|any|which) (?:{_KINDS}) (?:is|was|has|had|have|\w+s)\b)"
+)
+
+
+def asks_over_documents(question: str) -> bool:
+    """As "Which contracts renew?" and "Is every lease in euros?" do, which no one document can answer."""
+    return _OVER_DOCUMENTS.search(question) is not None
+
+
+def one_for_each(question: str, names: Names) -> dict[str, str]:
+    """The question about each of the documents that it lists, as in "Acme's and Zenith's sales"; or none."""
+    owners: Sequence[frozenset[str]] = list(names.values())
+    if len(owners) < 2 or sum(map(len, owners)) > len(frozenset().union(*owners)):
+        return {}
+    name = rf"(?:{'|'.join(map(re.escape, names))})"
+    listed = re.search(rf"{name}(?:(?:['’]s)?(?:,| and|, and| or| vs\.?| versus) (?:the )?{name})+", question)
+    if not listed or any(each not in listed[0] for each in names):
+        return {}
+    return {each: question.replace(listed[0], each) for each in names}
