@@ -6,6 +6,7 @@ from vera_retriever.answering.history import check_history
 from vera_retriever.answering.registry import answerer_for
 from vera_retriever.index import VERAIndex
 from vera_retriever.search.request import check_request
+from vera_retriever.search.stored import reading
 
 
 def made_whole(index: VERAIndex, question: str, messages: Iterable[tuple[str, str]]) -> str:
@@ -16,6 +17,8 @@ def made_whole(index: VERAIndex, question: str, messages: Iterable[tuple[str, st
             turns.append((text, ""))
         elif role in ("assistant", "ai") and turns:
             turns[-1] = turns[-1][0], text
+    with reading(index.store, None) as collection:
+        names_in = collection.names_in
     return answerer_for(index.models).whole_question(
-        check_request(question, 1).question, check_history(turns)
+        check_request(question, 1).question, check_history(turns), names_in
     )

@@ -72,7 +72,7 @@ def _documents(names: Names) -> frozenset[str]:
 
 
 def _among(documents: Iterable[str], request: Request) -> Request:
-    return replace(request, where={"$id": {"$in": sorted(documents)}})
+    return replace(request, where={"$and": [request.where or {}, {"$id": {"$in": sorted(documents)}}]})
 
 
 def _best(found: Findings) -> float:

@@ -97,8 +97,9 @@ def read_names(question: str, profiles: Profiles, allowed: np.ndarray) -> Naming
 
 def document_names(question: str, profiles: Profiles, allowed: np.ndarray) -> dict[str, frozenset[str]]:
     """The names in it that some of the documents go by, as they are written, with those documents' ids."""
-    spelt = spelt_words(question)[:80]
-    words, capitals = [word for word, _ in spelt], _capitals(spelt) if spelt else []
+    if not (spelt := spelt_words(question)[:80]):
+        return {}
+    words, capitals = [word for word, _ in spelt], _capitals(spelt)
 
     def going_by(term: str) -> np.ndarray:
         return (profiles.having(Place.LABEL, term) | profiles.having(Place.AUTHOR, term)) & allowed

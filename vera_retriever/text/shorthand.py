@@ -36,7 +36,7 @@ _PLAINLY = {
     "rofr": "right of first refusal",
     "t&cs?": "terms and conditions",
 }
-# Measures that a reader works out from the lines of a statement.
+# Measures that a reader works out from the lines of a statement, or finds under other words.
 _WORKED_OUT = {
     "ebit|operating margins?": "operating income",
     "ebitda": "operating income; depreciation and amortization",
