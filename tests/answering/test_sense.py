@@ -3,6 +3,8 @@
 import pytest
 
 from vera_retriever import VERAIndex
+from vera_retriever.answering.directions import goes_against_its_numbers
+from vera_retriever.answering.sense import contradiction
 
 pytestmark = pytest.mark.model
 
@@ -69,6 +71,31 @@ def test_a_true_sentence_passes_and_its_twin_is_marked(skua, question, true, fal
     [passed], [marked] = skua.cite(question, true), skua.cite(question, false)
     assert passed.supported, passed.reason
     assert not marked.supported and marked.reason
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence"),
+    [
+        ("Zenith merged with Acme.", "Acme merged with Zenith."),
+        ("Sales in Asia were lower than Europe sales.", "Sales in Europe were higher than Asia sales."),
+        ("Tern must pay the monthly fee.", "If Tern does not pay the monthly fee, interest accrues."),
+        ("Charge the battery only above zero.", "Do not charge the battery in frost."),
+        ("Tern may assign the charter with consent.", "Tern shall not assign the charter without consent."),
+    ],
+)
+def test_the_same_thing_put_another_way_is_no_contradiction(claim, evidence):
+    assert contradiction(claim, [evidence]) is None
+
+
+def test_only_a_word_about_the_numbers_can_go_against_them():
+    assert goes_against_its_numbers("Sales fell from $136 million to $178 million.")
+    assert not goes_against_its_numbers("Despite lower prices, sales went from $136 million to $178 million.")
+
+
+def test_the_reader_marks_a_denial_in_other_words(skua):
+    question, claim = "May Tern sublet?", "Tern is welcome to rent out the vessel to third parties."
+    assert not skua.cite(question, claim)[0].supported
+    assert VERAIndex(skua.path, attention=False, reader=None).cite(question, claim)[0].supported
 
 
 def test_a_source_and_a_courtesy_claim_nothing(skua):

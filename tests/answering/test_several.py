@@ -76,6 +76,26 @@ def test_where_no_firm_is_named_answers_that_differ_say_whose_they_are(firms):
     assert firms.ask("What was research expense in 2024?").text == "41 million"
 
 
+def test_files_that_are_called_by_common_words_take_no_question_for_themselves():
+    texts = {
+        "sales.md": "Sales by region: the north leads.",
+        "marketing.md": "The spring campaign runs on radio.",
+        "handbook.md": "Sales staff earn a commission of 6%.\n\n"
+        "The Sales and Marketing teams meet every Monday.\n\nThe finance director must sign all contracts.",
+    }
+    expected = {
+        "What commission do sales staff earn?": "6%",
+        "When do the Sales and Marketing teams meet?": "Monday",
+        "Who must sign all contracts?": "finance director",
+    }
+    with VERAIndex(attention=False) as index:
+        for source, text in texts.items():
+            index.add_text(text, source=source)
+        for question, words in expected.items():
+            answer = index.ask(question)
+            assert words in answer.text and not answer.verbatim
+
+
 def test_a_question_about_all_gets_a_passage_from_each(firms):
     answer = firms.ask("Are all the companies governed by the laws of Norway?")
     assert answer.verbatim and "Norway" in answer.text and "Ireland" in answer.text

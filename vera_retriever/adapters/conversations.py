@@ -18,7 +18,7 @@ def made_whole(index: VERAIndex, question: str, messages: Iterable[tuple[str, st
         elif role in ("assistant", "ai") and turns:
             turns[-1] = turns[-1][0], text
     with reading(index.store, None) as collection:
-        names_in = collection.names_in
+        names_in = collection.document_names
     return answerer_for(index.models).whole_question(
         check_request(question, 1).question, check_history(turns), names_in
     )

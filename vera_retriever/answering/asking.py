@@ -10,6 +10,7 @@ from vera_retriever.answering.absence import absent_from
 from vera_retriever.answering.answer import AnswerError
 from vera_retriever.answering.base import Answerer, Draft, Task
 from vera_retriever.answering.checking import Checker
+from vera_retriever.answering.doubting import doubter_for
 from vera_retriever.answering.history import History, check_history, whole_question
 from vera_retriever.answering.locating import place_of
 from vera_retriever.answering.registry import answerer_for
@@ -26,8 +27,8 @@ from vera_retriever.search.request import Request
 from vera_retriever.search.stored import reading
 from vera_retriever.store import Store
 
-STAYS_FROM = 0.4
-"""The share of the best score that the document of an earlier question needs."""
+MEANT_FROM = 0.4
+"""The share of the best score that a document needs, for its name to decide."""
 
 
 def ask(request: Request, history: History | None, store: Store, models: Models) -> AnswerStream:
@@ -39,7 +40,7 @@ def ask(request: Request, history: History | None, store: Store, models: Models)
         ):
             task = task_of("", summary.every_section(records, collection), models)
             return start(answerer, replace(task, question=request.question, is_summary=True))
-        names_in, is_many = collection.names_in, collection.size > 1
+        names_in, is_many = collection.document_names, collection.size > 1
     try:
         question = answerer.whole_question(request.question, turns, names_in)
         parts = answerer.parts(question)
@@ -48,11 +49,6 @@ def ask(request: Request, history: History | None, store: Store, models: Models)
         error.evidence = search(request, question, store, models).evidence
         raise
     request, names = replace(request, question=question), names_in(question)
-    each = {
-        name: search(_among(names[name], request), own, store, models)
-        for name, own in one_for_each(question, names).items()
-    }
-    others = [*each.values(), *(search(request, part, store, models) for part in parts)]
     earlier = next(filter(None, (names_in(asked) for asked, _ in reversed(turns))), {})
     if is_many and not names and asks_over_documents(question):
         request, earlier = replace(request, per_document=request.per_document or 1), {}
@@ -60,11 +56,24 @@ def ask(request: Request, history: History | None, store: Store, models: Models)
         found, stays = stack.enter_context(find(request, store, models, on_pages)), False
         if earlier and not names:
             # A conversation stays with its document, unless another answers far better.
-            kept = find(_among(_documents(earlier), request), store, models, on_pages)
-            if stays := _best(within := stack.enter_context(kept)) >= STAYS_FROM * _best(found):
-                found = within
+            kept = stack.enter_context(find(_among(_documents(earlier), request), store, models, on_pages))
+            if stays := _holds_its_own(kept.evidence, found.evidence):
+                found = kept
+        each = _in_each(names, request, found, store, models)
+        others = [*each.values(), *(search(request, part, store, models) for part in parts)]
         task = task_of(question, found, models, others, _documents(names))
         return start(answerer, replace(task, each=each, names_no_document=is_many and not (names or stays)))
+
+
+def _in_each(
+    names: Names, request: Request, whole: Findings, store: Store, models: Models
+) -> dict[str, Task]:
+    """A search in each document that is listed; or none, if "Sales and Marketing" only looked like a list."""
+    each = {
+        name: search(_among(names[name], request), own, store, models)
+        for name, own in one_for_each(request.question, names).items()
+    }
+    return each if any(_holds_its_own(own.evidence, whole.evidence) for own in each.values()) else {}
 
 
 def _documents(names: Names) -> frozenset[str]:
@@ -75,8 +84,9 @@ def _among(documents: Iterable[str], request: Request) -> Request:
     return replace(request, where={"$and": [request.where or {}, {"$id": {"$in": sorted(documents)}}]})
 
 
-def _best(found: Findings) -> float:
-    return max((passage.score for passage in found.evidence), default=0.0)
+def _holds_its_own(some: Sequence[Evidence], others: Sequence[Evidence]) -> bool:
+    ours, theirs = (max((passage.score for passage in side), default=0.0) for side in (some, others))
+    return bool(some) and ours >= MEANT_FROM * theirs
 
 
 def task_of(
@@ -89,7 +99,8 @@ def task_of(
     evidence = _merged([found.evidence, *(other.evidence for other in others)])
     # One company's figures do not answer for another's, though both are in the index.
     fitting = [e for e, lacking in zip(found.evidence, absent, strict=True) if not (lacking or others)]
-    fitting = [e for e in fitting if e.document_id in named] or fitting
+    if _holds_its_own(theirs := [e for e in fitting if e.document_id in named], fitting):
+        fitting = theirs
     pages = {key: page for other in others for key, page in other.pages.items()} | found.pages.fetched
     scope = subject(question) - subject(found.subject or question)
     return Task(
@@ -97,7 +108,9 @@ def task_of(
         found,
         evidence,
         pages,
-        Checker(question, fitting or evidence, pages, everywhere, tracer_for(models), scope),
+        Checker(
+            question, fitting or evidence, pages, everywhere, tracer_for(models), scope, doubter_for(models)
+        ),
         everywhere,
     )
 

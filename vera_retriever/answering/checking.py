@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from vera_retriever.answering.amounts import Amount, amounts_in, values_in
@@ -10,6 +11,7 @@ from vera_retriever.answering.calendars import Calendar
 from vera_retriever.answering.claims import bare, declines, is_a_courtesy, split_claims
 from vera_retriever.answering.dates import dates_in, years_in
 from vera_retriever.answering.directions import goes_against_its_numbers
+from vera_retriever.answering.doubting import Doubter
 from vera_retriever.answering.figures import Figure, Grounds, derive, find_figure, first_of
 from vera_retriever.answering.locating import Pages, locate
 from vera_retriever.answering.sense import contradiction
@@ -42,6 +44,7 @@ class Checker:
         absent: Sequence[str] = (),
         tracer: Tracer | None = None,
         scope: Terms = frozenset(),
+        doubter: Doubter | None = None,
     ) -> None:
         """`absent` are the question's names and years that the evidence's documents lack.
 
@@ -55,7 +58,7 @@ class Checker:
         self._scope = scope
         self._pages = pages
         self._absent = absent
-        self._tracer = tracer
+        self._tracer, self._doubter = tracer, doubter
         self._known: list[Grounds] = []
 
     @cached_property
@@ -76,7 +79,15 @@ class Checker:
 
     def on(self, other: Checker) -> Checker:
         """For the same question, with another's evidence."""
-        return Checker(self.question, other.evidence, other._pages, self._absent, self._tracer, self._scope)
+        return Checker(
+            self.question,
+            other.evidence,
+            other._pages,
+            self._absent,
+            self._tracer,
+            self._scope,
+            self._doubter,
+        )
 
     def within(self, *passages: Evidence) -> Checker:
         return Checker(self.question, passages, self._pages, self._absent, scope=self._scope)
@@ -100,7 +111,10 @@ class Checker:
         grounds = failed or self._traced(claim, checks[0])
         spots = [*grounds.spots, *(spot for check in checks[1:-1] if not failed for spot in check.spots)]
         reason = failed.reason if failed else " ".join(filter(None, (check.reason for check in checks)))
-        return self.at(sentence, spots or self._nearest(weights)[:1], grounds.words, not failed, reason)
+        cited = self.at(sentence, spots or self._nearest(weights)[:1], grounds.words, not failed, reason)
+        if not failed and self._doubter and cited.evidence and self._doubter(cited.evidence, claim):
+            return replace(cited, supported=False, reason="The evidence seems to say otherwise.")
+        return cited
 
     def at(
         self, text: str, spots: Sequence[Spot], words: str = "", supported: bool = True, reason: str = ""

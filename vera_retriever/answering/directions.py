@@ -8,6 +8,8 @@ from vera_retriever.answering.spots import Spot
 from vera_retriever.answering.wording import FALLS, RISES, clause_around, role_of, subject
 
 _WAY = re.compile(rf"(?i)(?<!made )(?<!makes )\b(?:(?P<rise>{RISES})|{FALLS})\b")
+_LEADS_ON = re.compile(r"(?<!up(?= to))(?: (?:by|about|\w+ly))?(?: \W?\d| from | to )")
+"""After a word that is about these numbers, unlike "despite lower prices"."""
 _CHANGES = subject("change growth increase variance")
 _GAINS, _LOSSES = subject("gain profit income earnings"), subject("loss lost deficit negative")
 _COSTS = subject("tax expense cost")
@@ -46,7 +48,8 @@ def way_between(operands: Sequence[Spot]) -> int:
 
 def goes_against_its_numbers(claim: str) -> bool:
     """As "sales fell from 136 to 178" and "sales were 178, down 31% from 136" do."""
-    ways, said = {bool(way["rise"]) for way in _WAY.finditer(claim)}, subject(claim)
+    ways = {bool(way["rise"]) for way in _WAY.finditer(claim) if _LEADS_ON.match(claim, way.end())}
+    said = subject(claim)
     values = [value for value in values_in(claim) if not way_of(claim, value)]
     starts = [value for value in values if role_of(claim, value) == "from"]
     is_signed = (said & _GAINS and said & _LOSSES) or any(is_negative(claim, value) for value in values)

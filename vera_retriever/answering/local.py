@@ -66,10 +66,10 @@ class LocalAnswerer:
             return labelled([(name, self._for_one(own)) for name, own in task.each.items()], draft)
         if task.absent or (task.is_doubtful and not (self._on_pages or _is_wordless(task))):
             return _declined(draft, task.absent)
-        if task.names_no_document and asks_over_documents(task.question):
+        if task.names_no_document and asks_over_documents(task.question) and not self._on_pages:
             # "Are all of them in euros?" needs those that never mention euros too.
             passages = task.evidence if asks_yes_or_no(task.question) else task.fitting
-            rivals = by_document(task, passages, 0.0 if passages is task.evidence else QUOTED_FROM).items()
+            rivals = by_document(task, passages, 0.0 if passages is task.evidence else QUOTED_FROM)
             return labelled([(name, own.fitting[0]) for name, own in rivals], draft)
         pages, best = task.found.pages, task.fitting[:1]
         if self._on_pages:
@@ -111,9 +111,9 @@ class LocalAnswerer:
             yield from _passage_instead(task, draft)
 
     def _picked(self, task: Task, draft: Draft) -> Pieces:
-        rivals = by_document(task, task.fitting, RIVALS_FROM) if task.names_no_document else {}
-        picks = {name: self._pick(own) for name, own in rivals.items()} if len(rivals) > 1 else {}
-        answers = [(name, said) for name, said in picks.items() if isinstance(said, Citation)]
+        rivals = by_document(task, task.fitting, RIVALS_FROM) if task.names_no_document else []
+        picks = [(name, self._pick(own)) for name, own in rivals if len(rivals) > 1]
+        answers = [(name, said) for name, said in picks if isinstance(said, Citation)]
         if answers and (len(answers) < len(picks) or len({said.text for _, said in answers}) > 1):
             yield from labelled(answers, draft)
         elif isinstance(said := answers[0][1] if answers else self._pick(task), NoColumn):

@@ -8,16 +8,16 @@ from vera_retriever.text.keywords import DOCUMENT_NOUNS
 Names = Mapping[str, frozenset[str]]
 """The names in a question, as they are written, each with the ids of the documents that go by it."""
 
-_KINDS = "|".join(sorted({*DOCUMENT_NOUNS, "compan(?:y|ie)", "firm"}))
+_KINDS = "|".join(sorted({*DOCUMENT_NOUNS, "compan(?:y|ie)", "firm"} - {"invoice", "letter"}))
 _OVER_DOCUMENTS = re.compile(
-    rf"(?i)\b(?:(?:all|any|both|each|which)(?: of)?(?: the| these| our| my)? (?:{_KINDS})s\b"
-    rf"|(?:each|every|any|which) (?:{_KINDS}) (?:is|was|has|had|have|\w+s)\b)"
+    rf"(?i)(?:(?:is|are|was|were|do|does|did|has|have) (?:all|any|both|each|every)|which)"
+    rf"(?: of)?(?: the| these| our| my)? (?:{_KINDS})s? (?!(?:must|should|shall|do|does|did|can|will)\b)"
 )
 
 
 def asks_over_documents(question: str) -> bool:
     """As "Which contracts renew?" and "Is every lease in euros?" do, which no one document can answer."""
-    return _OVER_DOCUMENTS.search(question) is not None
+    return _OVER_DOCUMENTS.match(question) is not None
 
 
 def one_for_each(question: str, names: Names) -> dict[str, str]:

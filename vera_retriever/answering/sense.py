@@ -20,11 +20,9 @@ _OPPOSITES = [
     ("gains?|profits?|income", "loss(?:es)?"),
     ("above", "below"),
     ("earlier", "later"),
-    ("before", "after"),
     ("least|minimum", "most|maximum"),
     ("more", "less|fewer"),
     ("highest|largest", "lowest|smallest"),
-    ("open(?:s|ed|ing)?", "clos(?:es?|ed|ing)"),
     ("enabl\\w+", "disabl\\w+"),
     ("includ\\w+", "exclud\\w+"),
     ("inside", "outside"),
@@ -39,6 +37,9 @@ _IDLE = frozenset(
     "shall will may must can also hereby any all such each either million billion percent".split()
 )
 _FOR_USE = re.compile(r"utili[sz]\w+")
+_THAN = re.compile(r"\b(?:higher|lower|more|less|fewer) than(?= [A-Z]| the| in)")
+"""One thing is higher than another where that is lower than it."""
+_NO_DENIAL = re.compile(r"(?i)\bnot only\b|\b(?:if|who|unless|whether|when)\b[^,;]{0,60}?(?:\bnot|n['’]t)\b")
 _NOT = re.compile(r"(?i)not|never|cannot|\w+n['’]t")
 _DENIES = re.compile(r"(?i)\b(?:prohibit|forbid|bar+ed|avoid|fail|refrain|lack|exclu|unable|free|optional)")
 _EXCEPTS = re.compile(r"(?i)\b(?:without|unless|except|until|provided)\b")
@@ -48,8 +49,8 @@ _PROVIDED = re.compile(r"(?i)\b(?:with|if|only|after|once|when|unless|except|pro
 class _Word(NamedTuple):
     text: str
     stem: str
-    is_passive: bool
-    """Whether "by" stands before it."""
+    is_object: bool
+    """Not so after "by", "with" or "from", where the same may be said the other way round."""
 
 
 def contradiction(claim: str, sentences: Sequence[str]) -> str | None:
@@ -58,11 +59,20 @@ def contradiction(claim: str, sentences: Sequence[str]) -> str | None:
     return next((found for rule in rules for found in rule(claim, sentences)), None)
 
 
+def is_the_exception(claim: str, sentence: str) -> bool:
+    """As "may assign with consent" is to "may not assign without consent"."""
+    return bool(_EXCEPTS.search(sentence) and _PROVIDED.search(claim))
+
+
 @lru_cache(maxsize=1024)
 def _words(text: str) -> tuple[_Word, ...]:
     words = _WORD.findall(text)
     return tuple(
-        _Word(word, stem(re.sub("['’]s$", "", _FOR_USE.sub("use", word.casefold()))), before == "by")
+        _Word(
+            word,
+            stem(re.sub("['’]s$", "", _FOR_USE.sub("use", word.casefold()))),
+            before not in ("by", "with", "from"),
+        )
         for before, word in zip(["", *words], words, strict=False)
         if not is_function_word(word) and word.lower() not in _IDLE
     )
@@ -74,7 +84,7 @@ def _stems(words: Sequence[_Word]) -> list[str]:
 
 def _settings(text: str, side: re.Pattern[str]) -> Iterator[tuple[set[str], bool]]:
     """The words around each of `side`, and whether those before it deny it."""
-    words = _words(text)
+    words = _words(_THAN.sub("", text))
     for n, word in enumerate(words):
         if side.fullmatch(word.text):
             before, after = words[max(n - NEAR, 0) : n], words[n + 1 : n + 1 + NEAR]
@@ -105,7 +115,7 @@ def _is_amount(term: str) -> bool:
 
 def _denied(text: str) -> Iterator[list[str]]:
     """What follows each "not"."""
-    words = _words(text)
+    words = _words(_NO_DENIAL.sub("", text))
     for n, word in enumerate(words):
         if _NOT.fullmatch(word.text) and len(denied := _stems(words[n + 1 : n + 4])) > 1:
             yield denied
@@ -123,11 +133,10 @@ def _affirms(text: str, denied: Sequence[str]) -> bool:
 
 
 def _dropped_not(claim: str, sentences: Sequence[str]) -> Iterator[str]:
-    if is_negated(claim) or _DENIES.search(claim):
+    if is_negated(claim) or _DENIES.search(claim) or " only " in claim:
         return
     for sentence in sentences:
-        # "May assign with consent" is what "may not assign without consent" allows.
-        if not (_EXCEPTS.search(sentence) and _PROVIDED.search(claim)):
+        if not is_the_exception(claim, sentence):
             for denied in _denied(sentence):
                 if _affirms(claim, denied) and not any(_affirms(other, denied) for other in sentences):
                     yield sentence
@@ -145,7 +154,7 @@ def _acts(text: str) -> set[tuple[str, str, str]]:
     words, acts = _words(text), set()
     for n, (doer, verb) in enumerate(pairwise(words)):
         other = next((word for word in words[n + 2 : n + 8] if word.text[0].isupper()), None)
-        if doer.text[0].isupper() and verb.text.islower() and other and not other.is_passive:
+        if doer.text[0].isupper() and verb.text.islower() and other and other.is_object:
             acts.add((doer.stem, verb.stem, other.stem))
     return acts
 

@@ -10,13 +10,13 @@ from vera_retriever.answering.quoting import file_name
 from vera_retriever.evidence.results import Evidence
 
 
-def by_document(task: Task, evidence: Sequence[Evidence], share: float) -> dict[str, Task]:
-    """By file name, for each document with a passage that has this `share` of the best score."""
+def by_document(task: Task, evidence: Sequence[Evidence], share: float) -> list[tuple[str, Task]]:
+    """With its file's name, for each document with a passage that has this `share` of the best score."""
     least, passages = share * max(passage.score for passage in evidence), defaultdict(list)
     for passage in evidence:
-        passages[file_name(passage.source)].append(passage)
-    chosen = {name: own for name, own in passages.items() if own[0].score >= least}
-    return {name: replace(task, checker=task.checker.within(*own)) for name, own in chosen.items()}
+        passages[passage.document_id].append(passage)
+    chosen = (own for own in passages.values() if own[0].score >= least)
+    return [(file_name(own[0].source), replace(task, checker=task.checker.within(*own))) for own in chosen]
 
 
 def labelled(answers: Sequence[tuple[str, Citation | Evidence | None]], draft: Draft) -> Pieces:

@@ -11,11 +11,12 @@ from vera_retriever.model.int8.weights import read_tokenizer
 from vera_retriever.model.loading import shared
 from vera_retriever.model.tokens import chances_of
 
-LONGEST_ANSWER, LONGEST_QUESTION, LONGEST_TEXT = 40, 128, 480
+LONGEST_ANSWER, LONGEST_QUESTION, LONGEST_TEXT, LONGEST_PREMISE = 40, 128, 480, 300
 """Tokens."""
 
 _INSTRUCTION = 'Read this and answer the question. If the question is unanswerable, say "unanswerable".'
-"""A wording that Flan-T5 was tuned on."""
+_ENTAILS = "Does the premise entail the hypothesis? OPTIONS: - yes - it is not possible to tell - no"
+"""Wordings that Flan-T5 was tuned on."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,13 @@ class Reader:
             chances = self._next(memory, written)
             least = min(least, chances.max())
         return Reading(self._tokenizer.decode(written), float(least), float(answerable), token == self._end)
+
+    def denial(self, text: str, claim: str) -> float:
+        """The chance that the text contradicts the claim, rather than bearing it out or leaving it open."""
+        premise, asked = self._ids(f"Premise: {text}"), self._ids(f"Hypothesis: {claim}")[:LONGEST_QUESTION]
+        memory = self._model.encode([*premise[:LONGEST_PREMISE], *asked, *self._ids(_ENTAILS), self._end])
+        yes, unknown, no = self._next(memory, [])[[self._ids(word)[0] for word in ("yes", "it", "no")]]
+        return float(no / (yes + unknown + no))
 
     def _ids(self, text: str) -> list[int]:
         ids = self._tokenizer.encode(text, add_special_tokens=False).ids

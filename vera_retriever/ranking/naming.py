@@ -51,7 +51,9 @@ def read_names(question: str, profiles: Profiles, allowed: np.ndarray) -> Naming
     if not spelt or not allowed.any():
         return Naming(question)
     words, capitals = [word for word, _ in spelt], _capitals(spelt)
-    proper = np.array([profiles.having(Place.PROPER, word) for word in words])
+    proper = np.array(
+        [profiles.having(Place.PROPER, word) | profiles.having(Place.FIRM, word) for word in words]
+    )
     matches = _matches(words, capitals, profiles, allowed)
     # Whoever capitalises one name capitalises all, and a word such as "contract" names no document.
     cased = any(
@@ -106,11 +108,14 @@ def document_names(question: str, profiles: Profiles, allowed: np.ndarray) -> di
 
     names, start = {}, 0
     while start < len(words):
-        is_pair = start + 1 < len(words) and going_by(words[start] + words[start + 1]).any()
+        goes_on = start + 1 < len(words) and spelt[start + 1][1].start() - spelt[start][1].end() < 2
+        is_pair = goes_on and bool(going_by(words[start] + words[start + 1]).any())
         end = start + 1 + is_pair
         term, first, last = "".join(words[start:end]), spelt[start][1], spelt[end - 1][1]
         holders = going_by(term)
-        is_name = capitals[start] or (holders & profiles.having(Place.PROPER, words[start])).any()
+        # In lower case, "sales" and "policy" are words, though files are called so.
+        firms = [Place.AUTHOR, Place.FIRM, *[Place.PROPER] * is_pair]
+        is_name = capitals[start] or any((holders & profiles.having(p, words[start])).any() for p in firms)
         written = question[first.start() : last.end()] + re.split(r"\W", question[last.end() :])[0]
         is_common = is_function_word(words[start]) or words[end - 1] in DOCUMENT_NOUNS
         if is_name and not (is_common or _NO_NAME.search(written)) and 0 < holders.sum() < allowed.sum():

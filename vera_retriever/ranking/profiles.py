@@ -34,9 +34,11 @@ class Place(StrEnum):
     """The title, a heading of the first page, or a running header."""
     OPENING = "O"
     PROPER = "N"
-    """Anywhere above, and next to never written in lower case. Or the first word of the file's name."""
+    """Anywhere above, and next to never written in lower case."""
     AUTHOR = "A"
     """The first firm to be named in a document that says "we"."""
+    FIRM = "F"
+    """The firm that a file's name opens with, as in ACMEINC_LEASE."""
 
 
 def profile_of(document: Document) -> str:
@@ -87,7 +89,7 @@ class Profiles:
         self._holders: dict[str, list[int]] = defaultdict(list)
         for position, record in enumerate(records):
             labels = (Place.LABEL + term for term in _label_terms(record))
-            for entry in (*record.profile.split(), *labels, Place.PROPER + _first_word(record.source)):
+            for entry in (*record.profile.split(), *labels, Place.FIRM + _firm_of(record.source)):
                 self._holders[entry].append(position)
 
     def having(self, place: Place, term: str) -> np.ndarray:
@@ -133,10 +135,9 @@ def _label_terms(record: DocumentRecord) -> set[str]:
     return _terms(runs) | {word[:end] for word in words for end in range(SHORTEST_PREFIX, min(len(word), 24))}
 
 
-def _first_word(source: str) -> str:
-    """A file's name often opens with its owner's, as in ACMEINC_LEASE and AcmeLease."""
-    found = re.match(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}", PurePath(source).name)
-    return re.sub(r"(?<=....)(?:inc|corp|ltd|llc|plc)$", "", found[0].lower()) if found else ""
+def _firm_of(source: str) -> str:
+    found = re.match(r"(?i)([a-z]{4,}?)[ _,-]*(?:inc|corp|ltd|llc|plc)(?![a-z])", PurePath(source).name)
+    return found[1].lower() if found else ""
 
 
 def _values(value: Any) -> Iterator[str]:

@@ -54,7 +54,7 @@ class StoredCollection:
         self.pages = pages
 
     @property
-    def names_in(self) -> Callable[[str], dict[str, frozenset[str]]]:
+    def document_names(self) -> Callable[[str], dict[str, frozenset[str]]]:
         """It still works when the reading has ended."""
         profiles, allowed = self._profiles
         return partial(document_names, profiles=profiles, allowed=allowed)
