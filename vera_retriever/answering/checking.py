@@ -9,7 +9,7 @@ from vera_retriever.answering.amounts import Amount, amounts_in, values_in
 from vera_retriever.answering.answer import Citation
 from vera_retriever.answering.calendars import Calendar
 from vera_retriever.answering.claims import bare, declines, is_a_courtesy, split_claims
-from vera_retriever.answering.dates import dates_in, years_in
+from vera_retriever.answering.dates import Date, dates_in, years_in
 from vera_retriever.answering.directions import goes_against_its_numbers
 from vera_retriever.answering.doubting import Doubter
 from vera_retriever.answering.figures import Figure, Grounds, derive, find_figure, first_of
@@ -181,12 +181,12 @@ class Checker:
     def _sense(self, claim: str) -> Grounds | None:
         if goes_against_its_numbers(claim):
             return Grounds([], False, reason="Its own numbers go the other way.")
-        months = {date.order() for date in dates_in(f"{self._text}\n{self.question}") if date.month}
         for date in dates_in(claim):
-            others = {month for year, month in months if year == date.year}
-            if date.month and others and date.month not in {month for _, month in months}:
+            is_dated = date.month and any(other.year == date.year for other in self._months)
+            if is_dated and all(other.month != date.month for other in self._months):
                 return Grounds([], False, reason=f"The evidence has another month of {date.year}.")
-        sentences = {spot.text: spot for spot in self.spots if not spot.value}
+        said = subject(claim)
+        sentences = {spot.text: spot for spot in self.spots if not spot.value and spot.terms & said}
         if sentences and (opposite := contradiction(claim, list(sentences))):
             return Grounds([sentences[opposite]], False, reason="The evidence says the opposite.")
         return None
@@ -224,6 +224,10 @@ class Checker:
     def _text(self) -> str:
         passages = {id(spot.evidence): spot.evidence for spot in self.spots}.values()
         return "\n".join(f"{e.source} page {e.page_label}\n{e.in_context}\n{e.text}" for e in passages)
+
+    @cached_property
+    def _months(self) -> list[Date]:
+        return [date for date in dates_in(f"{self._text}\n{self.question}") if date.month]
 
     @cached_property
     def _numbers(self) -> set[float]:
