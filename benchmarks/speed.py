@@ -14,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -128,7 +129,7 @@ def collection(options: argparse.Namespace, folder: Path, plain: Any) -> Rows:
     compileall.compile_dir(SAMPLE_PDF.parent, quiet=1)  # As pip does, and has done for the other side.
     vera = [Path(sys.executable).with_name("vera"), "search", asked[0][1], "--index", folder / "index"]
     commands = [*vera, "--set", "attention=false", "--set", "device=cpu"], [sys.executable, HERE / "plain.py"]
-    ours, theirs = (min(seconds(output_of, command) for _ in range(2)) for command in commands)
+    ours, theirs = best_in_turn(5, *(partial(seconds, output_of, command) for command in commands))
     return rows | {
         "A whole `vera search --index` without a look, beside loading two models": (ours, theirs, 3)
     }
@@ -136,10 +137,14 @@ def collection(options: argparse.Namespace, folder: Path, plain: Any) -> Rows:
 
 def encoding(options: argparse.Namespace, folder: Path) -> Rows:
     command = [sys.executable, HERE / "encoding.py", *options.pdfs[:4]]
-    ours = float(output_of(command))
     if not options.released:
+        ours = float(output_of(command))
         return {f"Encoding a page takes {ours:.2f} s; --released compares that with version 0.1.0.": None}
-    theirs = float(output_of(command, PYTHONPATH=str(options.released)))
+    ours, theirs = best_in_turn(
+        3,
+        lambda: float(output_of(command)),
+        lambda: float(output_of(command, PYTHONPATH=str(options.released))),
+    )
     has_vnni = not options.avx2 and "avx512_vnni" in Path("/proc/cpuinfo").read_text()
     return {"Encoding a page, beside version 0.1.0": (ours, theirs, 1.5 if has_vnni else 3)}
 
@@ -162,6 +167,11 @@ STEPS = {
     "encoding": encoding,
     "memory": memory,
 }
+
+
+def best_in_turn(rounds: int, *sides: Callable[[], float]) -> list[float]:
+    """Short jobs take turns, since a shared host's speed changes within a minute."""
+    return [min(times) for times in zip(*([side() for side in sides] for _ in range(rounds)), strict=True)]
 
 
 def output_of(command: list[Any], **environment: str) -> str:
