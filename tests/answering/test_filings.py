@@ -3,6 +3,8 @@
 import pytest
 
 from vera_retriever import VERAIndex
+from vera_retriever.answering.spots import Spot
+from vera_retriever.answering.suiting import can_answer
 
 pytestmark = pytest.mark.model
 
@@ -133,3 +135,16 @@ def test_a_number_for_something_else_is_not_given(ask, name, question):
 def test_of_two_likely_numbers_the_other_is_not_given(ask, question, right):
     answer = ask("prose", question)
     assert answer.text == right or (answer.verbatim and right in answer.text)
+
+
+@pytest.mark.parametrize(
+    ("question", "words", "answers"),
+    [
+        ("Who is the auditor?", "We", False),
+        ("What is the term of the agreement?", "term", False),
+        ("Who are the parties?", "The parties", False),
+        ("Who insures the Customer Materials?", "Customer", True),
+    ],
+)
+def test_a_pronoun_or_an_echo_of_the_question_is_no_answer(question, words, answers):
+    assert can_answer(question, words, Spot(f"{words} so.", None, 0, frozenset())) == answers

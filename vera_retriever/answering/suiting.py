@@ -96,7 +96,9 @@ def can_answer(question: str, words: str, spot: Spot) -> bool:
         return False
     if not (amounts := values_in(words)):
         is_echo = subject(words) - subject("agreement") <= subject(question) and " or " not in question
-        is_empty = is_echo and not dates_in(words) and re.match(r"(?i)(?:the|this) ", words)
+        # A party's name may stand in the question, and still answer it.
+        is_no_name = words.islower() or re.match(r"(?i)(?:the|this|we|it|they)\b", words)
+        is_empty = is_echo and is_no_name and not dates_in(words)
         return not (
             is_empty or _ASKS_PERCENT.search(question) or re.search(r"(?i)\bhow (?:much|many)\b", question)
         )
