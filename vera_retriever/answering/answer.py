@@ -27,6 +27,10 @@ class Citation:
     reason: str = ""
     """Why it is not supported, or the arithmetic by which it is."""
 
+    @classmethod
+    def quoting(cls, passage: Evidence) -> Citation:
+        return cls(passage.text, passage, True, passage.boxes)
+
     @property
     def marked(self) -> str:
         mark = FROM_A_PICTURE if self.reason == ONLY_PICTURED else UNSUPPORTED

@@ -14,7 +14,7 @@ from vera_retriever.answering.doubting import doubter_for
 from vera_retriever.answering.history import History, check_history, whole_question
 from vera_retriever.answering.locating import place_of
 from vera_retriever.answering.registry import answerer_for
-from vera_retriever.answering.scope import Names, asks_over_documents, one_for_each
+from vera_retriever.answering.scope import Names, asks_over_documents, documents_of, one_for_each
 from vera_retriever.answering.stream import AnswerStream
 from vera_retriever.answering.tracing import tracer_for
 from vera_retriever.answering.wording import subject
@@ -56,12 +56,12 @@ def ask(request: Request, history: History | None, store: Store, models: Models)
         found, stays = stack.enter_context(find(request, store, models, on_pages)), False
         if earlier and not names:
             # A conversation stays with its document, unless another answers far better.
-            kept = stack.enter_context(find(_among(_documents(earlier), request), store, models, on_pages))
+            kept = stack.enter_context(find(_among(documents_of(earlier), request), store, models, on_pages))
             if stays := _holds_its_own(kept.evidence, found.evidence):
                 found = kept
         each = _in_each(names, request, found, store, models)
         others = [*each.values(), *(search(request, part, store, models) for part in parts)]
-        task = task_of(question, found, models, others, _documents(names))
+        task = task_of(question, found, models, others, documents_of(names))
         return start(answerer, replace(task, each=each, names_no_document=is_many and not (names or stays)))
 
 
@@ -74,10 +74,6 @@ def _in_each(
         for name, own in one_for_each(request.question, names).items()
     }
     return each if any(_holds_its_own(own.evidence, whole.evidence) for own in each.values()) else {}
-
-
-def _documents(names: Names) -> frozenset[str]:
-    return frozenset().union(*names.values())
 
 
 def _among(documents: Iterable[str], request: Request) -> Request:

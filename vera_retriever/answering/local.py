@@ -194,7 +194,7 @@ def _declined(draft: Draft, absent: Sequence[str] = ()) -> Pieces:
 def _quoted(passages: Sequence[Evidence], draft: Draft) -> Pieces:
     draft.verbatim = True
     for rank, passage in enumerate(passages):
-        draft.citations.append(Citation(passage.text, passage, True, passage.boxes))
+        draft.citations.append(Citation.quoting(passage))
         yield "\n\n" * bool(rank) + passage.text
 
 

@@ -1,7 +1,7 @@
 """Which documents a question is about, where an index holds several."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from vera_retriever.text.keywords import DOCUMENT_NOUNS
 
@@ -15,6 +15,10 @@ _OVER_DOCUMENTS = re.compile(
 )
 
 
+def documents_of(names: Names) -> frozenset[str]:
+    return frozenset().union(*names.values())
+
+
 def asks_over_documents(question: str) -> bool:
     """As "Which contracts renew?" and "Is every lease in euros?" do, which no one document can answer."""
     return _OVER_DOCUMENTS.match(question) is not None
@@ -22,8 +26,7 @@ def asks_over_documents(question: str) -> bool:
 
 def one_for_each(question: str, names: Names) -> dict[str, str]:
     """The question about each of the documents that it lists, as in "Acme's and Zenith's sales"; or none."""
-    owners: Sequence[frozenset[str]] = list(names.values())
-    if len(owners) < 2 or sum(map(len, owners)) > len(frozenset().union(*owners)):
+    if len(names) < 2 or sum(map(len, names.values())) > len(documents_of(names)):
         return {}
     name = rf"(?:{'|'.join(map(re.escape, names))})"
     listed = re.search(rf"{name}(?:(?:['’]s)?(?:,| and|, and| or| vs\.?| versus) (?:the )?{name})+", question)

@@ -160,5 +160,7 @@ def _acts(text: str) -> set[tuple[str, str, str]]:
 
 
 def _swapped_parties(claim: str, sentences: Sequence[str]) -> Iterator[str]:
-    for doer, verb, other in _acts(claim).difference(*map(_acts, sentences)):
-        yield from (sentence for sentence in sentences if (other, verb, doer) in _acts(sentence))
+    if claimed := _acts(claim):
+        stated = {sentence: _acts(sentence) for sentence in sentences}
+        for doer, verb, other in claimed.difference(*stated.values()):
+            yield from (sentence for sentence, acts in stated.items() if (other, verb, doer) in acts)

@@ -24,6 +24,6 @@ def labelled(answers: Sequence[tuple[str, Citation | Evidence | None]], draft: D
     draft.found = any(said for _, said in answers)
     draft.verbatim = draft.found and not any(isinstance(said, Citation) for _, said in answers)
     for rank, (name, said) in enumerate(answers):
-        citation = Citation(said.text, said, True, said.boxes) if isinstance(said, Evidence) else said
+        citation = Citation.quoting(said) if isinstance(said, Evidence) else said
         draft.citations += [citation] if citation else []
         yield "\n\n" * bool(rank) + f"{name}: {citation.text if citation else NOT_FOUND}"
